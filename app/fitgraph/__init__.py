@@ -1,0 +1,3 @@
+"""A node editor for regression."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,77 @@
+"""The parts of a graph. Nothing here is changed in place: an edit makes a new graph."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Lacing = Literal["match", "shortest", "longest", "cross"]
+Point = tuple[int, int]
+
+CUSTOM_PREFIX = "custom."
+
+
+class Port(NamedTuple):
+    node: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.node}.{self.name}"
+
+
+class Wire(NamedTuple):
+    source: Port
+    target: Port
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """`values` holds what was typed, as JSON. A wire overrides a value and does not erase it."""
+
+    type: str
+    values: Mapping[str, object] = field(default_factory=dict)
+    wires: Mapping[str, Port] = field(default_factory=dict)
+    title: str = ""
+    frozen: bool = False
+    lacing: Lacing = "match"
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Text on the canvas."""
+
+    text: str
+    position: Point = (0, 0)
+    width: int = 280
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A titled frame around some nodes."""
+
+    title: str
+    nodes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Graph:
+    """A graph, or the definition of a custom node.
+
+    A node of type "custom.NAME" runs `definitions[NAME]` of the outermost graph. `packages`
+    names the plug-in that provides each node type that is not built in.
+    """
+
+    nodes: Mapping[str, Node] = field(default_factory=dict)
+    title: str = ""
+    description: str = ""
+    inputs: Mapping[str, Port] = field(default_factory=dict)
+    outputs: Mapping[str, Port] = field(default_factory=dict)
+    layout: Mapping[str, Point] = field(default_factory=dict)
+    notes: Mapping[str, Note] = field(default_factory=dict)
+    groups: Mapping[str, Group] = field(default_factory=dict)
+    definitions: Mapping[str, "Graph"] = field(default_factory=dict)
+    packages: Mapping[str, str] = field(default_factory=dict)
+
+    def wires(self) -> Iterator[Wire]:
+        for node_id, node in self.nodes.items():
+            for name, source in node.wires.items():
+                yield Wire(source, Port(node_id, name))

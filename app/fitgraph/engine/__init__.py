@@ -1,0 +1,1 @@
+"""Run graphs. One evaluator serves the editor, the command line and Python."""

@@ -1,0 +1,71 @@
+"""Where a graph may read and write. A shared graph is untrusted."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fitgraph.runtime.errors import InputError
+from fitgraph.sdk import Input, Writes
+
+
+@dataclass
+class FileAccess:
+    """The rules for one run. `allowed` holds files and folders that this user pointed to."""
+
+    folder: Path
+    allowed: Iterable[Path] = ()
+    read: set[Path] = field(default_factory=set)
+
+    def locate(self, path: Path) -> Path:
+        """Make a graph's path absolute, without touching the disk."""
+        if "\0" in str(path):
+            raise InputError("The path holds a NUL character. Choose the file again.")
+        located = Path(os.path.normpath(self.folder / path))
+        # Even looking at a network share sends the user's credentials to its host.
+        if located.as_posix().startswith("//") and not any(
+            located.is_relative_to(root) for root in (self.folder, *self.allowed)
+        ):
+            raise InputError(
+                f"{path} is on a network share, which a graph may not open by itself. "
+                "Choose the file yourself, or copy it beside the graph."
+            )
+        return located
+
+    def for_reading(self, path: Path) -> Path:
+        located = self.locate(path)
+        self.read.add(located)
+        return located
+
+    def for_writing(self, path: Path, port: Input) -> Path:
+        located = self.locate(path)
+        target = _real(located)
+        rule = port.hint(Writes)
+        assert rule is not None
+        if not all(p.name.lower().endswith(rule.extensions) for p in (located, target)):
+            endings = " or ".join(rule.extensions)
+            raise InputError(f"This node writes only {endings} files. Rename {path}.", port.name)
+        if not any(target.is_relative_to(_real(root)) for root in (self.folder, *self.allowed)):
+            raise InputError(
+                f"{path} is outside the graph's folder, where a graph may not write by itself. "
+                "Choose the file yourself (with Browse, or --set), or use a path inside it.",
+                port.name,
+            )
+        self.require_unread(target, port.name)
+        return located
+
+    def require_unread(self, path: Path, port: str | None = None) -> None:
+        """Refuse to write a file that the graph reads, or into a folder that it reads."""
+        target = _real(path)
+        for source in self.read:
+            linked = target.exists() and source.exists() and target.samefile(source)
+            if linked or target.is_relative_to(_real(source)):
+                raise InputError(
+                    f"The graph reads {source}, so it may not write there. Choose another name.",
+                    port,
+                )
+
+
+def _real(path: Path) -> Path:
+    # Unlike Path.resolve, this does not raise on a loop of links.
+    return Path(os.path.realpath(path))

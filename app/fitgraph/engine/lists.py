@@ -1,0 +1,96 @@
+"""Call a node: convert its inputs, and run it once for each item of a list."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Mapping
+
+from fitgraph.document.graph import Lacing
+from fitgraph.runtime import limits
+from fitgraph.runtime.context import note, progress, step, warn
+from fitgraph.runtime.errors import FitgraphError, InputError
+from fitgraph.sdk import Items, NodeSpec, Record
+from fitgraph.values.display import text_of
+
+Runner = Callable[[Mapping[str, object]], tuple[object, ...]]
+
+_NOTED_ITEMS = 4
+
+
+def from_json(value: object) -> object:
+    """A typed value as it travels: arrays are lists, and objects are records."""
+    if isinstance(value, list | tuple):
+        limits.require_within(len(value), limits.LIST_ITEMS, "list items", "Use a table.")
+        return Items(map(from_json, value))
+    if isinstance(value, dict):
+        return Record({name: from_json(item) for name, item in value.items()})
+    return value
+
+
+def call(
+    spec: NodeSpec, given: Mapping[str, object], lacing: Lacing = "match", run: Runner | None = None
+) -> tuple[object, ...]:
+    """The outputs of a node for these inputs. Those that are left out take their defaults."""
+    run = run or spec.run
+    single: dict[str, object] = {}
+    lists: dict[str, Items[object]] = {}
+    for port in spec.inputs:
+        value = given.get(port.name)
+        if value is None:
+            single[port.name] = port.default
+        elif isinstance(value, Items) and not port.type.takes_whole(value):
+            lists[port.name] = value
+        else:
+            single[port.name] = port.accept(value)
+    if not lists:
+        return run(single)
+
+    runs = _pair({name: len(items) for name, items in lists.items()}, lacing)
+    results, labels = [], []
+    for number, places in enumerate(runs):
+        chosen = dict(zip(lists, places, strict=True))
+        label = _joined(_label(name, lists[name], place) for name, place in chosen.items())
+        prefix = label or f"item {number + 1}"
+        try:
+            with step(number, len(runs)) as said:
+                items = {n: spec.input_named[n].accept(lists[n][i]) for n, i in chosen.items()}
+                results.append(run({**single, **items}))
+        except FitgraphError as error:
+            raise InputError(f"{prefix}: {error}", getattr(error, "port", None)) from error
+        for message in said.warnings:
+            warn(f"{prefix}: {message}")
+        for message in said.notes if number < _NOTED_ITEMS else ():
+            note(f"{prefix}: {message}")
+        labels.append(label)
+        progress((number + 1) / len(runs))
+    columns = zip(*results, strict=True) if results else [()] * len(spec.outputs)
+    return tuple(Items(column, labels) for column in columns)
+
+
+def _pair(lengths: Mapping[str, int], lacing: Lacing) -> list[tuple[int, ...]]:
+    """For each run, the place to take from each list."""
+    sizes = list(lengths.values())
+    if lacing == "cross":
+        limits.require_within(math.prod(sizes), limits.LIST_ITEMS, "runs", "Shorten a list.")
+        return list(itertools.product(*map(range, sizes)))
+    if lacing == "match" and len(set(sizes)) > 1:
+        found = ", ".join(f'"{name}" has {size:,}' for name, size in lengths.items())
+        raise InputError(
+            f"The lists differ in length: {found}. Make them equal, or set this node's lacing "
+            "to shortest, longest or cross."
+        )
+    count = max(sizes) if lacing == "longest" and all(sizes) else min(sizes)
+    return [tuple(min(run, size - 1) for size in sizes) for run in range(count)]
+
+
+def _label(port: str, items: Items[object], place: int) -> str:
+    value = items[place]
+    if items.labels[place] or not isinstance(value, int | float | str):
+        return items.labels[place]
+    return f"{port}={text_of(value, 12)[:60]}"
+
+
+def _joined(labels: Iterable[str]) -> str:
+    """Join labels, less those that a longer one already holds."""
+    distinct = [f", {label}, " for label in dict.fromkeys(labels) if label]
+    kept = [a for a in distinct if not any(a != b and a in b for b in distinct)]
+    return ", ".join(label[2:-2] for label in kept)

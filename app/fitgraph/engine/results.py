@@ -1,0 +1,46 @@
+"""What running a node gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from fitgraph.values import Value
+
+
+class State(StrEnum):
+    DONE = "done"
+    WARNING = "warning"
+    FAILED = "failed"
+    BLOCKED = "blocked"
+    """Something upstream failed or is incomplete."""
+    INCOMPLETE = "incomplete"
+    """A required input has no wire and no value."""
+    STALE = "stale"
+    """Not run since the last edit, frozen, or a writer that waits for Run."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class NodeResult:
+    """`message` explains any state but done and warning, and `port` names the input at fault.
+
+    Equal keys mean equal outputs. `files` holds the fingerprint of each file that was read.
+    """
+
+    state: State
+    outputs: Mapping[str, object] = field(default_factory=dict)
+    message: str = ""
+    port: str | None = None
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    seconds: float = 0.0
+    key: str = ""
+    files: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def ok(self) -> bool:
+        return self.state is State.DONE or self.state is State.WARNING
+
+    @property
+    def nbytes(self) -> int:
+        values = self.outputs.values()
+        return 2_000 + sum(value.nbytes for value in values if isinstance(value, Value))

@@ -1,0 +1,1 @@
+"""Ways to hand a graph on: scripts, reports, archives and reference pages."""

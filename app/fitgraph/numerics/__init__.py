@@ -1,0 +1,1 @@
+"""Least squares, polynomial bases and descent on plain arrays."""

@@ -1,0 +1,1 @@
+"""Services for running code: errors, messages, progress, threads and files."""

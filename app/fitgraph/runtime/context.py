@@ -1,0 +1,76 @@
+"""How a running node talks to whoever runs it."""
+
+import warnings
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from threading import Event
+
+from fitgraph.runtime.errors import Cancelled, FitgraphWarning
+
+
+@dataclass(slots=True)
+class Context:
+    """What one node's run collects and obeys."""
+
+    cancel: Event | None = None
+    on_progress: Callable[[float], None] | None = None
+    scheduler: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+current: ContextVar[Context | None] = ContextVar("fitgraph_context", default=None)
+
+
+def warn(message: str) -> None:
+    """Tell the user that the result needs a second look."""
+    context = current.get()
+    if context is None:
+        warnings.warn(message, FitgraphWarning, stacklevel=3)
+    elif message not in context.warnings:
+        context.warnings.append(message)
+
+
+def note(message: str) -> None:
+    """Record a short fact to show with the result, such as "148 rows removed"."""
+    context = current.get()
+    if context is not None and message not in context.notes:
+        context.notes.append(message)
+
+
+def checkpoint() -> None:
+    """Raise Cancelled if the user has pressed Stop. Call it between blocks of work."""
+    context = current.get()
+    if context is not None and context.cancel is not None and context.cancel.is_set():
+        raise Cancelled
+
+
+def progress(fraction: float) -> None:
+    """Report the share of the work that is done. This is also a checkpoint."""
+    checkpoint()
+    context = current.get()
+    if context is not None and context.on_progress is not None:
+        context.on_progress(fraction)
+
+
+class step:
+    """Run a block as part `index` of `total`, with its own warnings and notes.
+
+    Progress inside the block is scaled to that part. Messages are left on the context that
+    `with` gives, for the caller to pass on or drop.
+    """
+
+    def __init__(self, index: int = 0, total: int = 1) -> None:
+        outer = current.get() or Context()
+        report = outer.on_progress
+        scaled = None if report is None else lambda done: report((index + done) / total)
+        self._context = Context(outer.cancel, scaled, outer.scheduler)
+
+    def __enter__(self) -> Context:
+        checkpoint()
+        self._token = current.set(self._context)
+        return self._context
+
+    def __exit__(self, *_: object) -> None:
+        current.reset(self._token)

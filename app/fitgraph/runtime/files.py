@@ -1,0 +1,60 @@
+"""Files: atomic saves, fingerprints, and the folders that ship with fitgraph."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from fitgraph.runtime.errors import InputError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a temporary path to write, which takes the place of `path` only once it is whole."""
+    target = path.resolve()
+    temporary = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists() and not os.access(target, os.W_OK):
+            raise PermissionError(0, "it is read-only")
+        temporary.touch(exist_ok=False)
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+        temporary.replace(target)
+    except OSError as error:
+        raise InputError(
+            f"{path} could not be saved: {error.strerror or error}. Any earlier file is "
+            "unchanged. Free some space, close the program that has it open, or save elsewhere."
+        ) from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Save bytes so that a failure leaves the old file whole."""
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)
+
+
+def fingerprint(path: Path) -> str:
+    """Text that changes when a file, or any file under a folder, changes."""
+    try:
+        files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+        stats = [(file, file.stat()) for file in files]
+    except (OSError, ValueError):
+        return f"{path}:unreadable"
+    # The change time catches an edit that keeps the size and restores the modification time.
+    return ";".join(f"{file}:{s.st_size}:{s.st_mtime_ns}:{s.st_ctime_ns}" for file, s in stats)
+
+
+def bundled(folder: str) -> Path:
+    """Locate "graphs" or "resources", in a checkout or in an installed wheel."""
+    package = Path(__file__).resolve().parents[1]
+    if package.parent.name == "app" and not (package / "_bundled").exists():
+        return package.parents[1] / folder
+    return package / "_bundled" / folder

@@ -1,0 +1,22 @@
+"""Sizes past which fitgraph refuses quickly. All lie well above real use."""
+
+from fitgraph.runtime.errors import InputError
+
+GRAPH_BYTES = 64 * 2**20
+GRAPH_NODES = 100_000
+VALUE_NESTING = 16
+CUSTOM_NODE_DEPTH = 16
+CUSTOM_NODE_EXPANSION = 1_000_000
+FORMULA_CHARACTERS = 100_000
+LIST_ITEMS = 100_000
+TERMS = 10_000
+DEGREE = 100
+CATEGORY_LEVELS = 2_000
+MATRIX_CELLS = 200_000_000
+
+
+def require_within(size: float, limit: int, what: str, remedy: str) -> None:
+    """Refuse a job before anything is allocated for it."""
+    if size > limit:
+        amount = f"{size:,.0f}" if size < 1e15 else "too many"
+        raise InputError(f"That makes {amount} {what}, and the limit is {limit:,}. {remedy}")

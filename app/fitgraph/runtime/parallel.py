@@ -1,0 +1,94 @@
+"""Map a function over partitions, on local threads or on a cluster."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from contextvars import copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+from fitgraph.runtime.context import checkpoint, current, progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WAIT_SECONDS = 0.02
+_in_worker = threading.local()
+
+
+def thread_count() -> int:
+    """The cores this process may use, or FITGRAPH_THREADS if that is set."""
+    chosen = os.environ.get("FITGRAPH_THREADS", "")
+    if chosen.isdecimal() and int(chosen) > 0:
+        return int(chosen)
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def map_partitions(
+    function: Callable[[Item], Result], items: Sequence[Item], *, portable: bool = False
+) -> Iterator[Result]:
+    """Yield `function(item)` in order, with progress, Stop and few results held at once.
+
+    `portable` says that the function and the items are small and can be pickled, so that they
+    may run on the cluster the user chose. Such a function returns its findings: a warning
+    raised on another machine would be lost.
+    """
+    context = current.get()
+    if portable and context is not None and context.scheduler:
+        from fitgraph.runtime.cluster import map_on_cluster
+
+        results = map_on_cluster(context.scheduler, function, items)
+    elif getattr(_in_worker, "active", False):
+        yield from map(function, items)
+        return
+    elif len(items) < 2 or thread_count() == 1:
+        results = map(function, items)
+    else:
+        results = _map_on_threads(function, items)
+    for done, result in enumerate(results, 1):
+        progress(done / len(items))
+        yield result
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Keep BLAS to one thread, while other threads work on partitions."""
+    limiter: AbstractContextManager[object] = _blas().limit(limits=1, user_api="blas")
+    return limiter
+
+
+@cache
+def _blas() -> Any:
+    import numpy  # noqa: F401  (the controller sees only libraries that are loaded)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _mark_worker() -> None:
+    _in_worker.active = True
+
+
+def _map_on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+    def finish(future: Future[Result]) -> Result:
+        while not wait([future], _WAIT_SECONDS).done:
+            checkpoint()
+        return future.result()
+
+    threads = thread_count()
+    pool = ThreadPoolExecutor(threads, "fitgraph", _mark_worker)
+    pending: deque[Future[Result]] = deque()
+    try:
+        with one_blas_thread():
+            for item in items:
+                pending.append(pool.submit(copy_context().run, function, item))
+                if len(pending) > 2 * threads:
+                    yield finish(pending.popleft())
+            while pending:
+                yield finish(pending.popleft())
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,123 @@
+"""Single Arrow columns: their kinds, their names, and conversion to and from NumPy."""
+
+import json
+import unicodedata
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from fitgraph.runtime.errors import InputError, listing, suggest
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Kind = Literal["number", "text", "date", "boolean", "other"]
+
+_PROBLEM = b"fitgraph.problem"
+_MARKERS = b"fitgraph.markers"
+_TICKS_PER_DAY = {"s": 86_400.0, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+
+
+def kind_of(type_: pa.DataType) -> Kind:
+    """Sort an Arrow type into the kinds that users see."""
+    types = pa.types
+    if types.is_dictionary(type_):
+        return kind_of(type_.value_type)
+    if types.is_floating(type_) or types.is_integer(type_):
+        return "number"
+    if types.is_decimal(type_) or types.is_null(type_):
+        return "number"
+    if types.is_string(type_) or types.is_large_string(type_) or types.is_string_view(type_):
+        return "text"
+    if types.is_date(type_) or types.is_timestamp(type_):
+        return "date"
+    return "boolean" if types.is_boolean(type_) else "other"
+
+
+def with_problem(field: pa.Field, message: str) -> pa.Field:
+    """Mark a column that could not be read as numbers or dates. Using it raises the message."""
+    return field.with_metadata({**(field.metadata or {}), _PROBLEM: message.encode()})
+
+
+def problem_of(field: pa.Field) -> str | None:
+    """Why a column cannot be used, if it cannot."""
+    message = (field.metadata or {}).get(_PROBLEM)
+    return None if message is None else str(message.decode())
+
+
+def with_markers(field: pa.Field, markers: Sequence[str]) -> pa.Field:
+    """Record the spellings that became missing in a text column, "" included.
+
+    A model that was trained on the level "NA" can then still recognise it.
+    """
+    return field.with_metadata({**(field.metadata or {}), _MARKERS: json.dumps(list(markers))})
+
+
+def markers_of(field: pa.Field) -> list[str]:
+    """The spellings that became missing in a text column."""
+    return list(json.loads((field.metadata or {}).get(_MARKERS, b"[]")))
+
+
+def fold_name(name: str) -> str:
+    """A name without its case, outer spaces and Unicode form."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def find_name(name: str, names: Sequence[str]) -> str:
+    """The exact name, or else the only one that differs in case, outer spaces or Unicode form."""
+    if name in names:
+        return name
+    wanted = fold_name(name)
+    alike = [other for other in names if fold_name(other) == wanted]
+    if len(alike) == 1:
+        return alike[0]
+    if alike:
+        raise InputError(f'"{name}" could mean the columns {listing(alike)}. Type one exactly.')
+    raise InputError(f'There is no column "{name}". {suggest(name, names)}')
+
+
+def to_floats(column: pa.Array | pa.ChunkedArray) -> Floats:
+    """Numbers, booleans or dates (in days since 1970) as float64, with NaN where missing.
+
+    The result may share the column's memory. Arrow's own `to_numpy` would import pandas.
+    """
+    type_ = column.type
+    if pa.types.is_dictionary(type_):
+        return to_floats(column.cast(type_.value_type))
+    if pa.types.is_date(type_):
+        return to_floats(column.cast(pa.date32()).cast(pa.int32()))
+    if pa.types.is_timestamp(type_):
+        return to_floats(column.cast(pa.int64())) / _TICKS_PER_DAY[type_.unit]
+    if type_ != pa.float64():
+        column = column.cast(pa.float64(), safe=False)
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    arrays = [_chunk_to_floats(chunk) for chunk in chunks if len(chunk)]
+    return arrays[0] if len(arrays) == 1 else np.concatenate([np.empty(0), *arrays])
+
+
+def _chunk_to_floats(chunk: pa.Array) -> Floats:
+    validity, data = chunk.buffers()
+    values = np.frombuffer(data, np.float64, len(chunk), chunk.offset * 8)
+    if not chunk.null_count:
+        return values
+    stop = chunk.offset + len(chunk)
+    valid = np.unpackbits(np.frombuffer(validity, np.uint8), count=stop, bitorder="little")
+    return np.where(valid[chunk.offset :].view(np.bool_), values, np.nan)
+
+
+def from_numpy(values: NDArray[Any]) -> pa.Array:
+    """An Arrow array in which NaN is missing. For numbers it does not import pandas."""
+    if values.dtype == np.bool_:
+        return pa.Array.from_buffers(pa.bool_(), len(values), [None, _bits(values)])
+    if values.dtype.kind not in "fiu":
+        return pa.array(values)
+    missing = np.isnan(values) if values.dtype.kind == "f" else None
+    validity = _bits(~missing) if missing is not None and missing.any() else None
+    data = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def _bits(mask: Mask) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(mask, bitorder="little"))

@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from fitgraph.runtime.files import bundled
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def housing_csv():
+    return bundled("graphs") / "data" / "housing.csv"
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    """The folder of other people's data sets, which is not part of this repository."""
+    folder = os.environ.get("FITGRAPH_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("FITGRAPH_REFERENCE_DATA is not set")
+    return Path(folder)
