@@ -75,10 +75,12 @@ class Registry:
         return self._packages.get(type_)
 
     def _add_package(self, root: ModuleType, package: str) -> None:
-        inner = pkgutil.walk_packages(getattr(root, "__path__", []), f"{root.__name__}.")
-        for module in (root, *(importlib.import_module(found.name) for found in inner)):
-            for member in list(vars(module).values()):
-                self.add(member, package)
+        """Modules named with a leading underscore are left for their nodes to import."""
+        for member in list(vars(root).values()):
+            self.add(member, package)
+        for found in pkgutil.iter_modules(getattr(root, "__path__", [])):
+            if not found.name.startswith("_"):
+                self._add_package(importlib.import_module(f"{root.__name__}.{found.name}"), package)
 
     def _add_file(self, file: Path) -> None:
         spec = importlib.util.spec_from_file_location(f"fitgraph_user_{file.stem}", file)
