@@ -3,7 +3,7 @@
 import json
 import unicodedata
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,9 @@ Mask = NDArray[np.bool_]
 Kind = Literal["number", "text", "date", "boolean", "other"]
 
 _PROBLEM = b"fitgraph.problem"
+_MEANT = b"fitgraph.meant"
 _MARKERS = b"fitgraph.markers"
+_ROW_COUNTER = b"fitgraph.row_counter"
 _TICKS_PER_DAY = {"s": 86_400.0, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
@@ -36,9 +38,26 @@ def kind_of(type_: pa.DataType) -> Kind:
     return "boolean" if types.is_boolean(type_) else "other"
 
 
-def with_problem(field: pa.Field, message: str) -> pa.Field:
-    """Mark a column that could not be read as numbers or dates. Using it raises the message."""
-    return field.with_metadata({**(field.metadata or {}), _PROBLEM: message.encode()})
+def with_problem(field: pa.Field, message: str, kind: Kind = "number") -> pa.Field:
+    """Mark a text column that could not be read as `kind`. Using it raises the message."""
+    marks = {_PROBLEM: message.encode(), _MEANT: kind.encode()}
+    return field.with_metadata({**(field.metadata or {}), **marks})
+
+
+def meant_kind(field: pa.Field) -> Kind:
+    """The kind of a column or, if it has a problem, the kind that most of its cells are."""
+    meant = (field.metadata or {}).get(_MEANT)
+    return kind_of(field.type) if meant is None else cast(Kind, meant.decode())
+
+
+def as_row_counter(field: pa.Field) -> pa.Field:
+    """Mark an unnamed column that only numbers the rows."""
+    return field.with_metadata({**(field.metadata or {}), _ROW_COUNTER: b"1"})
+
+
+def is_row_counter(field: pa.Field) -> bool:
+    """Whether a column only numbers the rows, as R's row names and pandas' index do."""
+    return _ROW_COUNTER in (field.metadata or {})
 
 
 def problem_of(field: pa.Field) -> str | None:

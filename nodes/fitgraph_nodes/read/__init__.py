@@ -1,0 +1,1 @@
+"""Nodes that turn files and typed text into tables."""
