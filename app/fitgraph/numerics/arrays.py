@@ -1,0 +1,48 @@
+"""Names and small helpers for the arrays that numerics passes around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+_POWER_STEPS = 12
+
+
+def norms(matrix: Floats, axis: int) -> Floats:
+    """Euclidean lengths that neither overflow nor underflow in the squares."""
+    largest = np.abs(matrix).max(axis, keepdims=True, initial=0.0)
+    scaled = matrix / nonzero(largest)
+    lengths: Floats = np.sqrt((scaled * scaled).sum(axis)) * largest.squeeze(axis)
+    return lengths
+
+
+def nonzero(divisors: Floats) -> Floats:
+    """Put 1 for 0, so that dividing leaves an empty column as it is."""
+    return np.where(divisors == 0, 1.0, divisors)
+
+
+def largest_singular_value(matrix: Floats, steps: int = _POWER_STEPS) -> float:
+    """An estimate from below, by power iteration."""
+    # Irrational steps give a start that no tidy matrix is orthogonal to.
+    vector = np.sin(np.arange(1.0, matrix.shape[1] + 1)) + 0.3
+    size = 0.0
+    for _ in range(steps):
+        image = matrix @ (vector / (np.linalg.norm(vector) or 1.0))
+        size = float(np.linalg.norm(image))
+        vector = (image / (size or 1.0)) @ matrix
+    return size
+
+
+def invert_triangle(upper: Floats) -> Floats:
+    """The inverse of an upper triangle. NumPy's general inverse does six times the work."""
+    half = len(upper) // 2
+    if half < 64:
+        return np.linalg.inv(upper).astype(np.float64, copy=False)
+    inverse = np.zeros_like(upper)
+    inverse[:half, :half] = first = invert_triangle(upper[:half, :half])
+    inverse[half:, half:] = last = invert_triangle(upper[half:, half:])
+    inverse[:half, half:] = -(first @ upper[:half, half:]) @ last
+    return inverse

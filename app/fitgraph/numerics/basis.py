@@ -1,0 +1,274 @@
+"""The columns that the solver works on: the user's terms, in a form that rounds well.
+
+Rounding x^10 to float64 already loses digits that no solver can bring back. So the solver is
+given each term as a product of powers, and it fits polynomials that span the same model.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from fitgraph.numerics.arrays import Floats
+from fitgraph.numerics.double_double import DoubleDouble
+from fitgraph.numerics.polynomials import Family
+from fitgraph.runtime.context import checkpoint
+
+# (variable, power) pairs in the order of the variables. The intercept is ().
+Monomial = tuple[tuple[int, int], ...]
+# For each column, its parts: (another column, an exact multiple).
+Expansion = list[list[tuple[int, Fraction]]]
+
+# A block of this many cells stays in a core's cache.
+BLOCK_CELLS = 190_000
+_FEWEST_BLOCK_ROWS = 2_048
+
+
+class Variable(Protocol):
+    """A column of numbers that can be read a stretch at a time."""
+
+    def __getitem__(self, rows: slice, /) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Column j is the product, over monomial j, of each variable's family, less `centres[j]`.
+
+    The target is fitted less `target_shift`.
+    """
+
+    monomials: tuple[Monomial, ...]
+    families: tuple[Family, ...]
+    centres: tuple[float, ...] = ()
+    target_shift: float = 0.0
+
+    @classmethod
+    def plain(cls, monomials: Sequence[Monomial], variables: int) -> "Basis":
+        """The terms exactly as typed."""
+        return cls(tuple(monomials), (Family(),) * variables)
+
+    @classmethod
+    def chosen(
+        cls,
+        monomials: Sequence[Monomial],
+        sample: Sequence[Variable],
+        target: Floats,
+        indicators: Collection[int],
+    ) -> "Basis":
+        """Choose a basis from some rows. The choice affects rounding, and never the model."""
+        present = set(monomials)
+        degrees = _degrees(monomials)
+        # Shifting a variable leaves the model unchanged only if every lower power is a term.
+        unshiftable = {v for m in monomials for v, _ in m if _lowered(m, v) not in present}
+        unshiftable -= set(indicators)
+        families = tuple(
+            Family()
+            if v in indicators or v not in degrees
+            else (Family.scaled if v in unshiftable else Family.fitted)(values[:], degrees[v])
+            for v, values in enumerate(sample)
+        )
+        basis = cls(tuple(monomials), families)
+        if () not in present or not len(target):
+            return basis
+        basis = replace(basis, target_shift=Family.fitted(target, 1).shift)
+        if not unshiftable:
+            return basis
+        _, block = next(basis.blocks(sample, len(target), block_rows=len(target)))
+        centres = [
+            float(row.mean()) if any(v in unshiftable for v, _ in monomial) else 0.0
+            for monomial, row in zip(monomials, block, strict=False)
+        ]
+        return replace(basis, centres=tuple(centres))
+
+    @property
+    def size(self) -> int:
+        return len(self.monomials)
+
+    @cached_property
+    def intercept(self) -> int | None:
+        return self.monomials.index(()) if () in self.monomials else None
+
+    def blocks(
+        self,
+        variables: Sequence[Variable],
+        stop: int,
+        target: Floats | None = None,
+        *,
+        start: int = 0,
+        block_rows: int | None = None,
+        exact: bool = False,
+    ) -> Iterator[tuple[slice, Any]]:
+        """Yield rows and their block: a column to an array row, and the target as the last.
+
+        The buffer is reused, and the caller may change it. With `exact` it is a DoubleDouble.
+        """
+        plan = self._plan
+        block_rows = block_rows or max(_FEWEST_BLOCK_ROWS, BLOCK_CELLS // plan.height)
+        count = -(-(stop - start) // block_rows)
+        edges = [start + i * (stop - start) // count for i in range(count + 1)] if count else []
+        buffer = np.empty(plan.height * -(-(stop - start) // max(count, 1)))
+        for first, last in itertools.pairwise(edges):
+            checkpoint()
+            rows = slice(first, last)
+            work: Any = buffer[: plan.height * (last - first)].reshape(plan.height, -1)
+            if exact:
+                work = DoubleDouble(work, np.zeros_like(work))
+            with np.errstate(over="ignore", invalid="ignore"):
+                self._fill(work, variables, rows)
+            if target is not None:
+                np.subtract(target[rows], self.target_shift, out=work[self.size])
+            yield rows, work[: self.size + (target is not None)]
+
+    def _fill(self, work: Any, variables: Sequence[Variable], rows: slice) -> None:
+        plan = self._plan
+        if self.intercept is not None:
+            work[self.intercept] = 1.0
+        for variable, places in plan.powers.items():
+            family, u = self.families[variable], work[places[0]]
+            np.subtract(variables[variable][rows], family.shift, out=u)
+            if family.scale != 1:
+                np.multiply(u, family.scale, out=u)
+            for k, (a, s, b) in enumerate(family.steps[: len(places) - 1], 1):
+                following = work[places[k]]
+                np.subtract(u, a, out=following)
+                np.multiply(following, s, out=following)
+                np.multiply(following, work[places[k - 1]], out=following)
+                np.subtract(following, work[places[k - 2]] * b if k > 1 else b, out=following)
+        for out, left, right, length in plan.products:
+            np.multiply(work[left], work[right : right + length], out=work[out : out + length])
+        if self.centres:
+            np.subtract(work[: self.size], np.array(self.centres)[:, None], out=work[: self.size])
+
+    @cached_property
+    def _plan(self) -> "_Plan":
+        return _Plan(self.monomials, self.families)
+
+    def to_terms(self, weights: DoubleDouble) -> Floats:
+        """The coefficients of the terms as typed, converted exactly and rounded once."""
+        totals = [Fraction(0)] * self.size
+        if self.intercept is not None:
+            totals[self.intercept] = Fraction(self.target_shift)
+        for high, low, parts in zip(weights.high, weights.low, self._in_terms, strict=True):
+            weight = Fraction(high) + Fraction(low)
+            for term, share in parts:
+                totals[term] += weight * share
+        return np.array([_rounded(total) for total in totals])
+
+    def conversion(self) -> Floats:
+        """The matrix that takes weights to coefficients, but for the target's shift."""
+        return _dense(self._in_terms)
+
+    def terms_in_basis(self) -> Floats:
+        """The matrix M for which the terms as typed are the basis times M."""
+        matrix = _dense(self._expand(Family.of_powers))
+        if self.centres:
+            matrix[self.intercept] += np.array(self.centres) @ matrix
+        return matrix
+
+    def involves(self, columns: Collection[int], terms: Collection[int]) -> bool:
+        """Whether any of these columns converts to a share of any of those terms."""
+        return any(term in terms for column in columns for term, _ in self._in_terms[column])
+
+    @cached_property
+    def _in_terms(self) -> Expansion:
+        expansion = self._expand(Family.in_powers)
+        for parts, centre in zip(expansion, self.centres, strict=False):
+            if centre and self.intercept is not None:
+                parts.append((self.intercept, -Fraction(centre)))
+        return expansion
+
+    def _expand(self, table: Callable[[Family, int], list[list[Fraction]]]) -> Expansion:
+        place = {monomial: j for j, monomial in enumerate(self.monomials)}
+        tables = {v: table(self.families[v], d) for v, d in _degrees(self.monomials).items()}
+        expansion = []
+        for monomial in self.monomials:
+            checkpoint()
+            choices = [[(v, k, c) for k, c in enumerate(tables[v][p]) if c] for v, p in monomial]
+            expansion.append(
+                [
+                    (
+                        place[tuple((v, k) for v, k, _ in choice if k)],
+                        math.prod((c for *_, c in choice), start=Fraction(1)),
+                    )
+                    for choice in itertools.product(*choices)
+                ]
+            )
+        return expansion
+
+
+class _Plan:
+    """Which buffer row holds each monomial, and the products that fill them.
+
+    Neighbouring products with a common factor are one NumPy call. Lower powers that are needed
+    but are not terms get rows after the target's.
+    """
+
+    def __init__(self, monomials: Sequence[Monomial], families: Sequence[Family]) -> None:
+        self._families = families
+        self._place = {monomial: row for row, monomial in enumerate(monomials)}
+        self._planned: set[Monomial] = {()}
+        self.height = len(monomials) + 1
+        self.powers: dict[int, list[int]] = {}
+        self.products: list[tuple[int, int, int, int]] = []
+        for monomial in monomials:
+            self._row(monomial)
+
+    def _row(self, monomial: Monomial) -> int:
+        if monomial not in self._place:
+            self._place[monomial] = self.height
+            self.height += 1
+        row = self._place[monomial]
+        if monomial in self._planned:
+            return row
+        self._planned.add(monomial)
+        (variable, power), rest = monomial[0], monomial[1:]
+        recurrent = bool(self._families[variable].steps)
+        if not rest and (power == 1 or recurrent):
+            if power > 1:
+                self._row(_lowered(monomial, variable))
+            self.powers.setdefault(variable, []).append(row)
+        elif recurrent:
+            self._multiply(row, self._row(monomial[:1]), self._row(rest))
+        else:
+            left = self._row(((variable, 1),))
+            self._multiply(row, left, self._row(_lowered(monomial, variable)))
+        return row
+
+    def _multiply(self, out: int, left: int, right: int) -> None:
+        if self.products:
+            first_out, same_left, first_right, length = self.products[-1]
+            follows = (out, left, right) == (first_out + length, same_left, first_right + length)
+            if follows and not first_out <= right < out:
+                self.products[-1] = first_out, left, first_right, length + 1
+                return
+        self.products.append((out, left, right, 1))
+
+
+def _degrees(monomials: Sequence[Monomial]) -> dict[int, int]:
+    """The highest power of each variable that is used."""
+    return dict(sorted(itertools.chain.from_iterable(monomials)))
+
+
+def _lowered(monomial: Monomial, variable: int) -> Monomial:
+    powers = ((v, power - (v == variable)) for v, power in monomial)
+    return tuple(pair for pair in powers if pair[1])
+
+
+def _rounded(exact: Fraction) -> float:
+    try:
+        return float(exact)
+    except OverflowError:
+        return math.inf if exact > 0 else -math.inf
+
+
+def _dense(expansion: Expansion) -> Floats:
+    matrix = np.zeros((len(expansion), len(expansion)))
+    for column, parts in enumerate(expansion):
+        for row, share in parts:
+            matrix[row, column] += _rounded(share)
+    return matrix

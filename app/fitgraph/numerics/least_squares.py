@@ -1,0 +1,190 @@
+"""Least squares from a summary: find dependent columns, solve, and refine."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fitgraph.numerics.arrays import (
+    EPSILON,
+    Floats,
+    Indices,
+    invert_triangle,
+    largest_singular_value,
+    nonzero,
+    norms,
+)
+from fitgraph.numerics.basis import Basis
+from fitgraph.numerics.double_double import DoubleDouble
+from fitgraph.numerics.summary import Summary
+from fitgraph.runtime.context import checkpoint
+
+# Up to this many rows × terms, the most accurate route costs only milliseconds.
+SMALL_CELLS = 100_000
+# Cross-products lose the square of the condition number: 5 digits here, and 8 at the limit.
+_UNREFINED_CONDITION = 300.0
+_CROSS_PRODUCT_CONDITION = 1e4
+_EXACT_CONDITION = 1e6
+# Below this share of the target's size, a residual found by subtraction has few digits left.
+_CLOSE_FIT = 1e-6
+_FACTORING_NOISE = 1e-14
+_NOISE_MARGIN = 8.0
+_MOST_REFINEMENTS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Weights are zero for the columns not `kept`. `inverse` is R⁻¹ of the kept ones."""
+
+    weights: DoubleDouble
+    kept: Indices
+    inverse: Floats
+    residual_squares: float
+    condition: float
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Misfit:
+    """F'r and r'r for the residuals r of some rows."""
+
+    gradient: DoubleDouble
+    squares: float
+
+    @classmethod
+    def of(cls, block: Any, weights: DoubleDouble, row_weights: Floats | None) -> "Misfit":
+        scale = 1.0 if row_weights is None else row_weights
+        if isinstance(block, DoubleDouble):
+            residuals = block[-1] - (block[:-1] * weights[:, None]).sum()
+            gradient = (block[:-1] * (residuals * scale)).transposed().sum()
+            return cls(gradient, float(residuals.high * scale @ residuals.high))
+        plain = block[-1] - weights.high @ block[:-1]
+        return cls(DoubleDouble.of(block[:-1] @ (plain * scale)), float(plain * scale @ plain))
+
+    def __add__(self, other: "Misfit") -> "Misfit":
+        return Misfit(self.gradient + other.gradient, self.squares + other.squares)
+
+
+def column_noise(basis: Basis, low: Floats, high: Floats) -> Floats:
+    """The share of each column that may be rounding, given each variable's range.
+
+    283.25 is known to 16 digits, so its distance from 285 is known to only 14.
+    """
+    size, spread = np.maximum(abs(low), abs(high)), high / 2 - low / 2
+    moved = np.array([bool(basis.centres or family.shift) for family in basis.families], np.bool_)
+    loss = np.where(moved & (spread > 0), size / nonzero(spread), 1.0).tolist()
+    shares = [sum(power * loss[v] for v, power in monomial) for monomial in basis.monomials]
+    return _FACTORING_NOISE + EPSILON * np.array(shares, np.float64)
+
+
+def solve(summary: Summary, basis: Basis, noise: Floats) -> Solution | None:
+    """The fit, or None if cross-products are not accurate enough and a stable summary is needed."""
+    if summary.stable:
+        return _solve_triangle(summary.matrix, basis, noise)
+    products = summary.matrix
+    kept = np.flatnonzero(np.diag(products)[:-1])
+    sizes = np.sqrt(np.diag(products)[kept])
+    normal = products[:-1, :-1] if len(kept) == basis.size else products[np.ix_(kept, kept)]
+    try:
+        upper = np.linalg.cholesky(normal / sizes / sizes[:, None]).T
+    except np.linalg.LinAlgError:
+        return None
+    inverse = invert_triangle(upper)
+    condition = largest_singular_value(upper) * largest_singular_value(inverse)
+    if not condition < _CROSS_PRODUCT_CONDITION or _doubtful(inverse, noise[kept]):
+        return None
+    projected = (products[kept, -1] / sizes) @ inverse
+    squares = max(0.0, float(products[-1, -1] - projected @ projected))
+    return _solution(basis, kept, inverse / sizes[:, None], projected, squares, condition)
+
+
+def _solve_triangle(triangle: Floats, basis: Basis, noise: Floats) -> Solution:
+    sizes = nonzero(norms(triangle[:, :-1], 0))
+    upper = triangle[:, :-1] / sizes
+    kept = np.arange(basis.size)
+    inverse = None
+    if len(upper) >= basis.size and (abs(np.diag(upper)) > noise).all():
+        inverse = invert_triangle(upper[: basis.size])
+    if inverse is None or _doubtful(inverse, noise):
+        # Of two dependent columns, the simpler one stays, and then the earlier one.
+        order = np.argsort([sum(p for _, p in m) for m in basis.monomials], kind="stable")
+        kept = _independent(upper, noise, order.tolist())
+        triangle = np.linalg.qr(triangle[:, [*kept, -1]], mode="r")
+        upper = triangle[:, :-1] / sizes[kept]
+        inverse = invert_triangle(upper[: len(kept)])
+    projected, rest = np.split(triangle[:, -1], [len(kept)])
+    condition = largest_singular_value(upper) * largest_singular_value(inverse)
+    inverse = inverse / sizes[kept, None]
+    return _solution(basis, kept, inverse, projected, float(rest @ rest), condition)
+
+
+def _solution(
+    basis: Basis,
+    kept: Indices,
+    inverse: Floats,
+    projected: Floats,
+    squares: float,
+    condition: float,
+) -> Solution:
+    weights = np.zeros(basis.size)
+    weights[kept] = inverse @ projected
+    return Solution(DoubleDouble.of(weights), kept, inverse, squares, condition)
+
+
+def _doubtful(inverse: Floats, noise: Floats) -> bool:
+    """Whether what any column adds to the earlier ones could be their rounding."""
+    return not (_NOISE_MARGIN * (noise @ abs(inverse)) < 1).all()
+
+
+def _independent(columns: Floats, noise: Floats, order: Sequence[int]) -> Indices:
+    """Gram-Schmidt, passing over each column that adds no more than rounding could."""
+    directions = np.zeros((min(columns.shape), len(columns)))
+    inverse = np.zeros((len(directions), len(directions)))
+    kept: list[int] = []
+    for column in order:
+        checkpoint()
+        count = len(kept)
+        if count == len(directions):
+            break
+        rest, shares = columns[:, column], np.zeros(count)
+        for _ in range(2):
+            along = directions[:count] @ rest
+            rest, shares = rest - along @ directions[:count], shares + along
+        multiples = inverse[:count, :count] @ shares
+        length = float(np.linalg.norm(rest))
+        if length > _NOISE_MARGIN * (noise[column] + noise[kept] @ abs(multiples)):
+            directions[count] = rest / length
+            inverse[: count + 1, count] = np.append(-multiples, 1.0) / length
+            kept.append(column)
+    return np.sort(np.array(kept, np.intp))
+
+
+def refine(
+    solution: Solution, summary: Summary, misfit: Callable[[DoubleDouble, bool], Misfit]
+) -> Solution:
+    """Correct the weights from the rows' residuals, where that is cheap or needed.
+
+    `misfit(weights, exact)` makes a pass over the rows, in double-double if `exact`.
+    """
+    columns = summary.matrix.shape[1] - 1
+    exact = summary.rows * columns <= SMALL_CELLS or solution.condition > _EXACT_CONDITION
+    target_squares = float(summary.squared_errors(np.zeros((columns, 1)))[0])
+    close = solution.residual_squares < _CLOSE_FIT * target_squares
+    if not exact and (summary.stable or not (close or solution.condition > _UNREFINED_CONDITION)):
+        return solution
+    best, last_size = solution, np.inf
+    for _ in range(_MOST_REFINEMENTS):
+        found = misfit(solution.weights, exact)
+        projected = found.gradient.high[solution.kept] @ solution.inverse
+        size = float(projected @ projected)
+        if not size < last_size:
+            return best
+        correction = np.zeros(columns)
+        correction[solution.kept] = solution.inverse @ projected
+        best, last_size = replace(solution, residual_squares=found.squares), size
+        squares = max(0.0, found.squares - size)
+        solution = replace(solution, weights=solution.weights + correction, residual_squares=squares)
+        # Each round shrinks the error by at least the condition squared times the rounding.
+        if solution.condition < _CROSS_PRODUCT_CONDITION:
+            break
+    return solution

@@ -1,0 +1,73 @@
+"""The small summary of rows that every linear fit comes from.
+
+Summaries merge, so threads, folds, files and machines all use the same one.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fitgraph.numerics.arrays import Floats
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Summary:
+    """For columns F, the target last: F'F, or if `stable`, the triangle R of F = QR.
+
+    Cross-products are several times quicker, but they square the condition number.
+    """
+
+    matrix: Floats
+    rows: int
+    stable: bool
+
+    @classmethod
+    def empty(cls, columns: int, stable: bool) -> "Summary":
+        return cls(np.zeros((0 if stable else columns, columns)), 0, stable)
+
+    @classmethod
+    def of(cls, block: Floats, stable: bool) -> "Summary":
+        """Summarise a block that has a column to each array row."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            matrix = np.linalg.qr(block.T, mode="r") if stable else np.dot(block, block.T)
+        return cls(matrix, block.shape[1], stable)
+
+    def __add__(self, other: "Summary") -> "Summary":
+        if not (self.rows and other.rows):
+            return self if self.rows else other
+        if self.stable:
+            matrix = np.linalg.qr(np.vstack([self.matrix, other.matrix]), mode="r")
+        else:
+            matrix = self.matrix + other.matrix
+        return Summary(matrix, self.rows + other.rows, self.stable)
+
+    def square_root(self) -> Floats:
+        """A small matrix with the same cross-products as the rows, so the same fits and costs."""
+        if self.stable:
+            return self.matrix
+        sizes = np.sqrt(np.diag(self.matrix))
+        sizes[sizes == 0] = 1
+        values, vectors = np.linalg.eigh(self.matrix / sizes / sizes[:, None])
+        root: Floats = np.sqrt(values.clip(0))[:, None] * vectors.T * sizes
+        return root
+
+    def squared_errors(self, weights: Floats) -> Floats:
+        """The residual sum of squares of each column of `weights`."""
+        extended = np.vstack([weights, -np.ones(weights.shape[1])])
+        product = self.matrix @ extended
+        total: Floats = (product * (product if self.stable else extended)).sum(0)
+        return total
+
+
+def training_summaries(folds: list[Summary], forward: bool = False) -> list[Summary]:
+    """For each fold, the summary of all the others, or only of the earlier ones."""
+    nothing = Summary.empty(folds[0].matrix.shape[1], folds[0].stable)
+    before = [nothing]
+    for fold in folds[:-1]:
+        before.append(before[-1] + fold)
+    if forward:
+        return before
+    after = nothing
+    for place in reversed(range(len(folds))):
+        before[place], after = before[place] + after, after + folds[place]
+    return before
