@@ -1,0 +1,141 @@
+"""Formulas over the rows of a table: terms, Filter Rows and Add Column."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+import pyarrow as pa
+
+from fitgraph.expressions.checking import Checked, Checker, excerpt
+from fitgraph.expressions.functions import CONSTANTS, is_aggregate, require_arguments
+from fitgraph.expressions.syntax import (
+    Call,
+    Expression,
+    FormulaError,
+    Name,
+    Number,
+    Text,
+    free_names,
+)
+from fitgraph.runtime.errors import InputError
+from fitgraph.values.cells import Cells
+from fitgraph.values.columns import Floats, Kind, fold_name, from_numpy, kind_of, to_floats
+from fitgraph.values.partitions import Partition
+from fitgraph.values.table import Table
+
+_TYPES = {"number": pa.float64(), "boolean": pa.bool_(), "text": pa.string()}
+_LAST_DAY = 2_932_896
+_FIRST_DAY = -719_162
+
+
+@dataclass(frozen=True)
+class BoundFormula:
+    """A formula that fits a table. `data` below is `partition.read()`, with at least `columns`."""
+
+    expression: Expression
+    columns: tuple[str, ...]
+    type: pa.DataType
+    """The type that `arrow` gives."""
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.type)
+
+    def floats(self, partition: Partition, data: pa.Table) -> Floats:
+        """NaN where missing, dates in days and booleans as 0 or 1. It may be read-only."""
+        if self.kind == "text":
+            raise InputError(f"{excerpt(self.expression)} is text, where numbers are needed.")
+        cells = self._cells(partition, data)
+        return cast(Floats, cells) if np.ndim(cells) else np.full(partition.n_rows, cells)
+
+    def arrow(self, partition: Partition, data: pa.Table) -> pa.Array | pa.ChunkedArray:
+        """Null where missing. A bare column is passed on as it is."""
+        if isinstance(self.expression, Name):
+            return data.column(self.expression.name)
+        if self.kind == "text":
+            cells = self._cells(partition, data)
+            return pa.repeat(cells, partition.n_rows) if isinstance(cells, pa.Scalar) else cells
+        numbers = self.floats(partition, data)
+        if self.kind != "date":
+            return from_numpy(numbers).cast(self.type)
+        if (beyond := (numbers < _FIRST_DAY) | (numbers > _LAST_DAY)).any():
+            raise InputError(
+                f"{excerpt(self.expression)} is not a date of the years 1 to 9999 in row "
+                f"{partition.row_number(int(beyond.argmax())):,}. Dates count in days."
+            )
+        if self.type == pa.date32():
+            return from_numpy(np.floor(numbers)).cast(pa.int32()).cast(self.type)
+        return from_numpy(np.round(numbers * 86_400e3)).cast(pa.int64()).cast(self.type)
+
+    def _cells(self, partition: Partition, data: pa.Table) -> Any:
+        columns = {name: data.column(name) for name in self.columns}
+        if isinstance(self.expression, Name) and self.kind != "text":
+            return to_floats(columns[self.expression.name])
+        cells = Cells(columns, lambda index: f" in row {partition.row_number(index[0]):,}")
+        return cells.evaluate(self.expression)
+
+
+def bind(
+    expression: Expression,
+    table: Table,
+    *,
+    aggregates: bool = False,
+    values: Mapping[str, float | str] | None = None,
+) -> BoundFormula:
+    """Check a formula against a table's columns.
+
+    With `aggregates`, each part such as `mean(x)` is computed now, over the whole table.
+    `values` names further numbers or texts. A column wins over them, and over a constant.
+    """
+    known = {**CONSTANTS, **(values or {})}
+
+    def settle(part: Expression) -> Checked | None:
+        if isinstance(part, Name):
+            return _settle_name(part, table, known)
+        if not (isinstance(part, Call) and is_aggregate(part)):
+            return None
+        if not aggregates:
+            raise FormulaError(
+                f"{excerpt(part)} depends on other rows, so it would differ between training and "
+                "prediction. Type the number, or use Scale Features.",
+                part.at,
+            )
+        from fitgraph.values.aggregates import aggregate_rows
+
+        require_arguments(part, 1, 1)
+        inner = bind(part.arguments[0], table, aggregates=True, values=values)
+        number, kind = aggregate_rows(part.function, inner, table)
+        return Number(number, at=part.at), kind
+
+    checked, kind = Checker(settle).check(expression)
+    columns = tuple(free_names(checked))
+    types = [table.schema.field(name).type for name in columns]
+    if isinstance(checked, Name):
+        return BoundFormula(checked, columns, types[0])
+    whole_days = isinstance(checked, Call) and checked.function == "date"
+    timed = [pa.timestamp("ms", t.tz) for t in types if pa.types.is_timestamp(t) and not whole_days]
+    return BoundFormula(checked, columns, _TYPES.get(kind) or (*timed, pa.date32())[0])
+
+
+def compute_column(formula: BoundFormula, table: Table, name: str) -> Table:
+    """A formula's values as a one-column table over the same rows."""
+    field = pa.field(name, formula.type)
+    return table.select(formula.columns).computed(field, lambda p: formula.arrow(p, p.read()))
+
+
+def _settle_name(name: Name, table: Table, known: Mapping[str, float | str]) -> Checked:
+    if name.name in known and name.name not in map(fold_name, table.names):
+        value = known[name.name]
+        if isinstance(value, str):
+            return Text(value, at=name.at), "text"
+        boolean = isinstance(value, bool) or name.name in ("true", "false")
+        return Number(float(value), at=name.at), "boolean" if boolean else "number"
+    column = table.usable(name.name)
+    if table.kind(column) == "other":
+        raise FormulaError(
+            f'"{column}" holds {table.schema.field(column).type}, which a formula cannot use. '
+            "Choose a column of numbers, text or dates.",
+            name.at,
+        )
+    return Name(column, at=name.at), table.kind(column)
