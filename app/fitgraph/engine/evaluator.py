@@ -10,8 +10,7 @@ Rules:
 
 import logging
 import os
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from hashlib import blake2b
@@ -26,6 +25,7 @@ from fitgraph.document.graph import Graph, Node, Port
 from fitgraph.document.topology import downstream, in_order
 from fitgraph.engine.file_access import FileAccess
 from fitgraph.engine.lists import call, from_json
+from fitgraph.engine.paths import typed_paths
 from fitgraph.engine.registry import Registry
 from fitgraph.engine.results import NodeResult, State
 from fitgraph.engine.specs import Specs, Unused
@@ -53,6 +53,10 @@ class RunOptions:
     write: bool = False
     allowed: Collection[Path] = ()
     """Files and folders outside `folder` that this user pointed to."""
+    write_folder: Path | None = None
+    """What writers' paths are relative to, if not `folder`."""
+    protected: Collection[Path] = ()
+    """Files that no writer may replace, such as the graph's own."""
     skip_frozen: bool = False
     """Leave frozen nodes, and all that they feed, stale."""
     scheduler: str | None = None
@@ -98,7 +102,12 @@ class _Run:
         self._evaluator = evaluator
         self._specs = specs
         self._options = options
-        self._files = FileAccess(options.folder.absolute(), options.allowed)
+        self._files = FileAccess(
+            options.folder.absolute(), options.allowed, options.write_folder, options.protected
+        )
+        if options.write:
+            typed = typed_paths(specs.root, specs.registry)
+            self._files.reserve(path.path for path in typed if not path.writes)
 
     def graph(self, graph: Graph, given: Given, outer: str | None = None) -> dict[str, NodeResult]:
         """Run a graph. `outer` is the custom node that it runs inside, if any."""
@@ -106,7 +115,6 @@ class _Run:
         specs = self._specs.of_graph(graph)
         order = in_order(graph)
         if writers := [node_id for node_id in order if self._writes(specs[node_id])]:
-            self._reserve_typed_reads(graph, specs)
             order.sort(key=downstream(graph, writers).__contains__)
         results: dict[str, NodeResult] = {}
         for node_id in order:
@@ -122,16 +130,6 @@ class _Run:
     def _writes(self, spec: NodeSpec) -> bool:
         # A custom node may hold a writer.
         return bool(spec.write_ports) or self._specs.definition(spec.type) is not None
-
-    def _reserve_typed_reads(self, graph: Graph, specs: Mapping[str, NodeSpec]) -> None:
-        """Protect the files of readers that are frozen, blocked or yet to run."""
-        for node_id, node in graph.nodes.items():
-            for name in specs[node_id].read_ports:
-                typed = node.values.get(name)
-                for text in typed if isinstance(typed, list) else [typed]:
-                    if isinstance(text, str) and text:
-                        with suppress(InputError):
-                            self._files.for_reading(Path(text.replace("\\", "/")))
 
     def _node(
         self,
@@ -165,6 +163,8 @@ class _Run:
         result = self._compute(shown_as, spec, partial(call, spec, inputs, node.lacing), key, files)
         if result.ok and not spec.write_ports:
             self._evaluator.remember(result)
+        elif result.ok:
+            result = replace(result, written=_paths(inputs.get(n) for n in spec.write_ports))
         return result
 
     def _locate_files(self, spec: NodeSpec, inputs: dict[str, object]) -> dict[str, str]:
@@ -238,6 +238,7 @@ class _Run:
         inner_keys: list[str] = []
         files: dict[str, str] = {}
         held: list[NodeResult] = []
+        written: list[Path] = []
 
         def run_inside(arguments: Mapping[str, object]) -> tuple[object, ...]:
             run_key = f"{key}:{len(inner_keys)}"
@@ -260,6 +261,7 @@ class _Run:
                     warn(f"{place}: {message}")
                 inner_keys.append(result.key)
                 files.update(result.files)
+                written.extend(result.written)
             ports = definition.outputs.values()
             held.extend(results[port.node] for port in ports if not results[port.node].ok)
             return tuple(results[port.node].outputs.get(port.name) for port in ports)
@@ -268,7 +270,8 @@ class _Run:
         result = self._compute(node_id, spec, work, key, files)
         if held and result.ok:
             return held[0]
-        return replace(result, key=_digest((key, inner_keys, definition.outputs)))
+        key = _digest((key, inner_keys, definition.outputs))
+        return replace(result, key=key, written=tuple(written))
 
 
 def _gather(
@@ -308,6 +311,11 @@ def _gather(
         message = f"Needs {listing(missing)}: wire it in, or type a value."
         return NodeResult(State.INCOMPLETE, message=message, port=missing[0])
     return waiting or (inputs, parts)
+
+
+def _paths(values: Iterable[object]) -> tuple[Path, ...]:
+    lists = (value if isinstance(value, Items) else [value] for value in values)
+    return tuple(path for items in lists for path in items if isinstance(path, Path))
 
 
 def _digest(parts: object) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +16,8 @@ class FileAccess:
 
     folder: Path
     allowed: Iterable[Path] = ()
+    write_folder: Path | None = None
+    protected: Iterable[Path] = ()
     read: set[Path] = field(default_factory=set)
 
     def locate(self, path: Path) -> Path:
@@ -37,15 +40,22 @@ class FileAccess:
         self.read.add(located)
         return located
 
+    def reserve(self, paths: Iterable[Path]) -> None:
+        """Protect the files of readers that are frozen, blocked or yet to run."""
+        for path in paths:
+            with suppress(InputError):
+                self.for_reading(path)
+
     def for_writing(self, path: Path, port: Input) -> Path:
-        located = self.locate(path)
+        home = self.write_folder or self.folder
+        located = self.locate(home / path)
         target = _real(located)
         rule = port.hint(Writes)
         assert rule is not None
         if not all(p.name.lower().endswith(rule.extensions) for p in (located, target)):
             endings = " or ".join(rule.extensions)
             raise InputError(f"This node writes only {endings} files. Rename {path}.", port.name)
-        if not any(target.is_relative_to(_real(root)) for root in (self.folder, *self.allowed)):
+        if not any(target.is_relative_to(_real(root)) for root in (home, *self.allowed)):
             raise InputError(
                 f"{path} is outside the graph's folder, where a graph may not write by itself. "
                 "Choose the file yourself (with Browse, or --set), or use a path inside it.",
@@ -57,11 +67,12 @@ class FileAccess:
     def require_unread(self, path: Path, port: str | None = None) -> None:
         """Refuse to write a file that the graph reads, or into a folder that it reads."""
         target = _real(path)
-        for source in self.read:
+        for source in (*self.read, *self.protected):
             linked = target.exists() and source.exists() and target.samefile(source)
             if linked or target.is_relative_to(_real(source)):
                 raise InputError(
-                    f"The graph reads {source}, so it may not write there. Choose another name.",
+                    f"{source} is read for this job, so it may not be written to. "
+                    "Choose another name.",
                     port,
                 )
 

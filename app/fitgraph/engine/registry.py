@@ -24,6 +24,7 @@ class Registry:
         self._declared: dict[str, Declaration] = {}
         self._packages: dict[str, str] = {}
         self.warnings: list[str] = []
+        self.files: list[Path] = []
 
     @classmethod
     def installed(cls, files: Iterable[Path] = ()) -> "Registry":
@@ -40,7 +41,7 @@ class Registry:
             except (Exception, SystemExit) as error:
                 registry._failed(package, error)
         for file in files:
-            registry._add_file(file)
+            registry.add_file(file)
         return registry
 
     def add(self, function: object, package: str) -> None:
@@ -82,10 +83,12 @@ class Registry:
             if not found.name.startswith("_"):
                 self._add_package(importlib.import_module(f"{root.__name__}.{found.name}"), package)
 
-    def _add_file(self, file: Path) -> None:
+    def add_file(self, file: Path) -> None:
+        """Run a user's own Python file, and register its nodes."""
         spec = importlib.util.spec_from_file_location(f"fitgraph_user_{file.stem}", file)
         if not file.is_file() or spec is None or spec.loader is None:
             raise FitgraphError(f"{file} is not a Python file. Check the path.")
+        self.files.append(file.absolute())
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         try:
             spec.loader.exec_module(module)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 
 from fitgraph.values import Value
 
@@ -35,6 +36,7 @@ class NodeResult:
     seconds: float = 0.0
     key: str = ""
     files: Mapping[str, str] = field(default_factory=dict)
+    written: tuple[Path, ...] = ()
 
     @property
     def ok(self) -> bool:

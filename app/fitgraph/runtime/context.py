@@ -1,7 +1,8 @@
 """How a running node talks to whoever runs it."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from threading import Event
@@ -21,6 +22,16 @@ class Context:
 
 
 current: ContextVar[Context | None] = ContextVar("fitgraph_context", default=None)
+
+
+@contextmanager
+def running_in(context: Context) -> Iterator[Context]:
+    """Give a context to work that is done outside the evaluator, such as saving an output."""
+    token = current.set(context)
+    try:
+        yield context
+    finally:
+        current.reset(token)
 
 
 def warn(message: str) -> None:

@@ -1,6 +1,7 @@
 """Files: atomic saves, fingerprints, and the folders that ship with fitgraph."""
 
 import os
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,12 +9,16 @@ from pathlib import Path
 
 from fitgraph.runtime.errors import InputError
 
+# Temporary files and folders that exist now, for a process that must end without unwinding.
+_unfinished: set[Path] = set()
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a temporary path to write, which takes the place of `path` only once it is whole."""
     target = path.resolve()
     temporary = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+    _unfinished.add(temporary)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         if target.exists() and not os.access(target, os.W_OK):
@@ -31,8 +36,35 @@ def replacing(path: Path) -> Iterator[Path]:
             "unchanged. Free some space, close the program that has it open, or save elsewhere."
         ) from error
     finally:
-        with suppress(OSError):
-            temporary.unlink()
+        _discard(temporary)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private temporary folder, which is removed afterwards and on Ctrl-C."""
+    from tempfile import mkdtemp
+
+    folder = Path(mkdtemp(prefix="fitgraph-"))
+    _unfinished.add(folder)
+    try:
+        yield folder
+    finally:
+        _discard(folder)
+
+
+def discard_unfinished() -> None:
+    """Remove every temporary file and scratch folder, whichever thread is using it."""
+    for path in list(_unfinished):
+        _discard(path)
+
+
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink()
+    _unfinished.discard(path)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -14,6 +14,10 @@ TERMS = 10_000
 DEGREE = 100
 CATEGORY_LEVELS = 2_000
 MATRIX_CELLS = 200_000_000
+STREAMED_JSON_CELLS = 10_000_000
+ZIP_FILES = 100_000
+ZIP_RATIO = 100
+ZIP_ANY_RATIO_BYTES = 100 * 2**20
 
 
 def require_within(size: float, limit: int, what: str, remedy: str) -> None:

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import pairwise
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
 
 from fitgraph.runtime.context import checkpoint
+from fitgraph.runtime.files import scratch_folder
 from fitgraph.values.columns import from_numpy
 from fitgraph.values.rows import RowIds
 
@@ -25,8 +24,8 @@ def ordered_batches(
     runs = min(_MOST_OPEN_FILES, row_ids.n_rows // _RUN_ROWS + 1)
     labels = row_ids.sections([i * row_ids.n_rows // runs for i in range(1, runs)])
     keyed_schema = schema.insert(0, pa.field("key", pa.uint64()))
-    with TemporaryDirectory(prefix="fitgraph-") as folder:
-        paths = [str(Path(folder, f"{run}.arrow")) for run in range(runs)]
+    with scratch_folder() as folder:
+        paths = [str(folder / f"{run}.arrow") for run in range(runs)]
         with ExitStack() as files:
             writers = [files.enter_context(pa.ipc.new_stream(p, keyed_schema)) for p in paths]
             for data, keys, label in zip(partitions, row_ids.keys, labels, strict=True):

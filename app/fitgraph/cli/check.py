@@ -1,0 +1,68 @@
+"""fitgraph check"""
+
+from collections.abc import Iterator
+
+import typer
+
+from fitgraph.cli.messages import complain_of, say
+from fitgraph.cli.options import GraphPath, NodeFiles
+from fitgraph.document.graph import Graph
+from fitgraph.engine.interface import Message, input_value, output_ports
+from fitgraph.engine.paths import typed_paths
+from fitgraph.engine.registry import Registry
+from fitgraph.engine.specs import Specs
+from fitgraph.engine.validation import problems
+from fitgraph.export.json_output import value_json
+from fitgraph.export.opening import Opened, open_graph, read_guard
+from fitgraph.export.presentation import Grid
+from fitgraph.export.terminal import print_section
+from fitgraph.runtime.errors import InputError, counted
+from fitgraph.sdk import Input, Writes
+from fitgraph.sdk.port_types import ANY
+
+_VALUE_CHARACTERS = 60
+
+
+def command(graph: GraphPath, nodes: NodeFiles = None) -> None:
+    """Validate a graph without running it, and list its inputs and outputs."""
+    registry = Registry.installed(nodes or ())
+    opened = open_graph(graph, registry)
+    _print_ports(opened.graph, Specs(registry, opened.graph))
+    errors = [Message(*problem) for problem in problems(opened.graph, registry)]
+    errors += _file_problems(opened, registry)
+    complain_of(registry.warnings, errors)
+    found = counted(len(errors), "problem") if errors else "no problems"
+    say(f"{graph}: {counted(len(opened.graph.nodes), 'node')}, {found}.")
+    raise typer.Exit(1 if errors else 0)
+
+
+def _print_ports(graph: Graph, specs: Specs) -> None:
+    of_node = specs.of_graph(graph)
+    inputs = []
+    for name, port in graph.inputs.items():
+        declared = of_node[port.node].input_named.get(port.name)
+        value = input_value(graph, specs, port)
+        text = "" if value is None else value_json(value).decode()
+        text = text if len(text) <= _VALUE_CHARACTERS else text[:_VALUE_CHARACTERS] + "…"
+        inputs.append((name, str(declared.type if declared else ANY), str(port), text))
+    outputs = [
+        (name, str(of_node[port.node].output_named[port.name].type), str(port))
+        for name, port in output_ports(graph, specs).items()
+    ]
+    for title, rows in (("Inputs", inputs), ("Outputs", outputs)):
+        print_section(title, [Grid((), rows, [False] * len(rows[0])) if rows else "none"])
+
+
+def _file_problems(opened: Opened, registry: Registry) -> Iterator[Message]:
+    files = read_guard(opened.graph, registry, opened.folder, also=[opened.path])
+    files.write_folder = opened.write_folder
+    for typed in typed_paths(opened.graph, registry):
+        if not typed.in_use:
+            continue
+        try:
+            if isinstance(typed.rule, Writes):
+                files.for_writing(typed.path, Input("path", ANY, hints=(typed.rule,)))
+            elif not files.locate(typed.path).exists():
+                raise InputError(f"{typed.text} does not exist. Correct the path.")
+        except (InputError, OSError) as error:
+            yield Message(str(typed.place), str(error))
