@@ -171,8 +171,12 @@ class PortType:
         if kind in self.kinds or "any" in self.kinds:
             return value
         if not isinstance(value, Items) or self.takes_whole(value):
-            nested = isinstance(value, Items) and not value.numeric
-            for wanted in ("matrix",) if nested else self.kinds:
+            kinds = self.kinds
+            if isinstance(value, Items) and not value.numeric:
+                kinds = ("matrix",)
+            elif kind in ("list", "record") and {"matrix", "vector"} <= {*kinds}:
+                kinds = ("vector",)
+            for wanted in kinds:
                 if conversion := _CONVERSIONS.get((kind, wanted)):
                     return conversion(value)
         got = f'the text "{value[:40]}"' if isinstance(value, str) else phrase(kind)

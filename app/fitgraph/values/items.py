@@ -1,5 +1,6 @@
 """Lists: several values on one wire, each with an optional label."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import TypeVar, overload
 
@@ -13,6 +14,7 @@ from fitgraph.values.vector import Vector
 Item = TypeVar("Item", covariant=True)
 
 _PREVIEW_ITEMS = 4
+_NUMBER = r"-?(0|[1-9][0-9]*(,[0-9]{3})*)(\.[0-9]+)?(e[-+][0-9]+)?"
 
 
 class Items(Sequence[Item], Value):
@@ -55,13 +57,40 @@ class Items(Sequence[Item], Value):
     def to_json(self) -> object:
         return json_of(self._values)
 
+    def label_columns(self) -> dict[str, list[object]]:
+        """What tells the items apart: "degree=2, rate=0.1" gives a degree and a rate column.
+
+        Labels of any other form, or else the items' numbers, are one text column, `item`.
+        """
+        settings = [_settings(label) for label in self.labels]
+        if settings and all(found and found.keys() == settings[0].keys() for found in settings):
+            return _columns(settings)
+        return {"item": [label or str(place + 1) for place, label in enumerate(self.labels)]}
+
+    def value_columns(self) -> dict[str, list[object]]:
+        """The items as a column, or a column for each field if they are records."""
+        return _columns([_cells(value) for value in self._values])
+
     def to_table(self) -> Table:
         """A row for each item: its label, then its value or a record's fields."""
-        rows = [_cells(value) for value in self._values]
-        names = dict.fromkeys(name for row in rows for name in row)
-        data = {name: _column([row.get(name) for row in rows]) for name in names}
-        labels = [label or str(place + 1) for place, label in enumerate(self.labels)]
-        return Table.from_columns({"item": labels, **data})
+        data = self.value_columns()
+        labels = self.label_columns().items()
+        return Table.from_columns({n + " (label)" * (n in data): c for n, c in labels} | data)
+
+
+def _settings(label: str) -> dict[str, object]:
+    parts = [part.partition("=") for part in re.split(r", (?=\w+=)", label)]
+    found: dict[str, object] = {
+        name: float(text.replace(",", "")) if re.fullmatch(_NUMBER, text) else text
+        for name, sign, text in parts
+        if sign and name.isidentifier()
+    }
+    return found if len(found) == len(parts) else {}
+
+
+def _columns(rows: list[dict[str, object]]) -> dict[str, list[object]]:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: _column([row.get(name) for row in rows]) for name in names}
 
 
 def _cells(value: object) -> dict[str, object]:
@@ -71,6 +100,6 @@ def _cells(value: object) -> dict[str, object]:
 
 
 def _column(cells: list[object]) -> list[object]:
-    if all(cell is None or type(cell) in (int, float) for cell in cells):
+    if all(cell is None or type(cell) is int or isinstance(cell, float) for cell in cells):
         return [json_of(cell) for cell in cells]
     return [None if cell is None else text_of(cell) for cell in cells]

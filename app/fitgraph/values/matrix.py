@@ -26,6 +26,8 @@ class Matrix(Value):
     values: Floats
     names: tuple[str, ...] | None = None
     row_ids: RowIds | None = None
+    column_ids: RowIds | None = None
+    """The rows of a table that a transpose has turned into columns."""
 
     def __post_init__(self) -> None:
         frozen = np.asarray(self.values, np.float64).view()
