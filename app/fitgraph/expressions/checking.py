@@ -18,15 +18,20 @@ from fitgraph.expressions.syntax import (
     Expression,
     FormulaError,
     ListOf,
+    Name,
     Number,
     Text,
     Unary,
+    children,
     unparse,
 )
 from fitgraph.runtime.errors import suggest
 
 # An expression that is ready to evaluate, and its kind: number, text, boolean or date.
 Checked = tuple[Expression, str]
+
+# Only the checker writes this call: it is no name that a user could type.
+LOCAL_TIME = "local time"
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _PHRASES = {"number": "a number", "text": "text", "boolean": "true or false", "date": "a date"}
@@ -47,10 +52,17 @@ def unknown_function(call: Call, known: Sequence[str] = CELL_FUNCTION_NAMES) -> 
 
 
 class Checker:
-    """`settle` is offered each part first, and answers for names and whatever else it owns."""
+    """`settle` is offered each part first, and answers for names and whatever else it owns.
 
-    def __init__(self, settle: Callable[[Expression], Checked | None]) -> None:
+    `zone_of` gives the time zone of a settled name, if it has one. Such a column is read on its
+    own clock by year() and the like, and so is date text that it is compared with.
+    """
+
+    def __init__(
+        self, settle: Callable[[Expression], Checked | None], zone_of: Callable[[str], str | None]
+    ) -> None:
         self._settle = settle
+        self._zone_of = zone_of
 
     def check(self, expression: Expression) -> Checked:
         if settled := self._settle(expression):
@@ -102,7 +114,8 @@ class Checker:
         """Parts that are compared or chosen between, and the kind that they share."""
         parts = [self.check(expression) for expression in expressions]
         if any(kind == "date" for _, kind in parts):
-            parts = [(_date(p), "date") if isinstance(p, Text) else (p, k) for p, k in parts]
+            zone = self._zone(*(part for part, _ in parts))
+            parts = [(_date(p, zone), "date") if isinstance(p, Text) else (p, k) for p, k in parts]
         known = {
             kind: written
             for written, (part, kind) in zip(expressions, parts, strict=True)
@@ -124,11 +137,25 @@ class Checker:
             self._as("date" if binary.operator == "-" and isinstance(s, Text) else "number", s)
             for s in (binary.left, binary.right)
         ]
+        if zone := self._zone(*(side for side, _ in sides)):
+            sides = [
+                (_date(written, zone), "date") if isinstance(written, Text) else side
+                for written, side in zip((binary.left, binary.right), sides, strict=True)
+            ]
         dates = [kind == "date" for _, kind in sides]
         moved = (binary.operator == "+" and sum(dates) == 1) or (
             binary.operator == "-" and dates == [True, False]
         )
         return replace(binary, left=sides[0][0], right=sides[1][0]), "date" if moved else "number"
+
+    def _zone(self, *parts: Expression) -> str | None:
+        for part in parts:
+            if isinstance(part, Call) and part.function == LOCAL_TIME:
+                continue
+            zone = self._zone_of(part.name) if isinstance(part, Name) else None
+            if zone := zone or self._zone(*children(part)):
+                return zone
+        return None
 
     def _call(self, call: Call) -> Checked:
         name, arguments = call.function, call.arguments
@@ -150,6 +177,8 @@ class Checker:
             parts[1], Text
         ):
             raise FormulaError(f"{name}() looks for fixed text, in quotes.", arguments[1].at)
+        if (function.takes == "date" or name == "date") and (zone := self._zone(*parts)):
+            parts = [Call(LOCAL_TIME, (parts[0], Text(zone)))]
         of_dates = name in ("min", "max", "clip") and kinds == {"date"}
         return replace(call, arguments=tuple(parts)), "date" if of_dates else function.gives
 
@@ -162,11 +191,16 @@ def _is_missing(expression: Expression) -> bool:
     return isinstance(expression, Number) and math.isnan(expression.value)
 
 
-def _date(text: Text) -> Number:
+def _date(text: Text, zone: str | None = None) -> Number:
     try:
         moment = datetime.datetime.fromisoformat(text.value.strip())
     except ValueError:
         message = f'{excerpt(text)} is not a date. Write it as "2021-03-01" or "2021-03-01 14:30".'
         raise FormulaError(message, text.at) from None
+    if zone and moment.tzinfo is None:
+        import pyarrow.compute as pc
+
+        instant = pc.assume_timezone(moment, zone, ambiguous="earliest", nonexistent="latest")
+        return Number(instant.value / 86_400e6, at=text.at)
     since = moment.replace(tzinfo=None) - _EPOCH - (moment.utcoffset() or datetime.timedelta())
     return Number(since / datetime.timedelta(days=1), at=text.at)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from fitgraph.expressions.syntax import Call, FormulaError
+from fitgraph.expressions.syntax import Call, FormulaError, Text
 from fitgraph.runtime.errors import counted
 
 MANY = 1_000_000
@@ -42,9 +42,9 @@ def require_arguments(call: Call, least: int, most: int) -> None:
 
 def is_aggregate(call: Call) -> bool:
     """`max(x)` sums up a whole column, while `max(x, y)` works cell by cell."""
-    return call.function in AGGREGATES and (
-        call.function not in ("min", "max") or len(call.arguments) < 2
-    )
+    if call.function in ("min", "max") and len(call.arguments) > 1:
+        return call.arguments[1:] in ((Text("all"),), (Text("columns"),), (Text("rows"),))
+    return call.function in AGGREGATES
 
 
 def _keeping_missing(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:

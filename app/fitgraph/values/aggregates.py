@@ -1,7 +1,9 @@
 """One number from many: of an array, or of a formula over every partition of a table."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +13,17 @@ from fitgraph.values.formulas import BoundFormula, compute_column
 from fitgraph.values.partitions import Partition
 from fitgraph.values.table import Table
 from fitgraph.values.vector import Vector
+
+_ALONG_ROWS: dict[str, Callable[..., Any]] = {
+    "sum": np.nansum,
+    "mean": np.nanmean,
+    "median": np.nanmedian,
+    "sd": partial(np.nanstd, ddof=1),
+    "var": partial(np.nanvar, ddof=1),
+    "min": np.nanmin,
+    "max": np.nanmax,
+    "norm": lambda cells, axis: np.hypot.reduce(np.nan_to_num(cells), axis, initial=0),
+}
 
 
 class _Summary(NamedTuple):
@@ -29,6 +42,20 @@ def aggregate(name: str, cells: Floats) -> float:
         return _merged(name, [_summary(name, cells)])
     known = _known(cells)
     return float(np.median(known)) if known.size else math.nan
+
+
+def aggregate_each(name: str, cells: Floats) -> Floats:
+    """The same for each row of a matrix."""
+    if len(cells) <= cells.shape[1]:
+        return np.array([aggregate(name, row) for row in cells], np.float64)
+    count = np.count_nonzero(~np.isnan(cells), axis=1)
+    if name == "count":
+        return np.asarray(count, np.float64)
+    result = np.full(len(cells), 0.0 if name in ("sum", "norm") else np.nan)
+    if (enough := count > (name in ("sd", "var"))).any():
+        with np.errstate(all="ignore"):
+            result[enough] = _ALONG_ROWS[name](cells if enough.all() else cells[enough], axis=1)
+    return _require_finite(name, result)
 
 
 def aggregate_rows(name: str, formula: BoundFormula, table: Table) -> tuple[float, str]:
@@ -89,6 +116,11 @@ def _merged(name: str, summaries: list[_Summary]) -> float:
     spread = math.hypot(*(part.spread for part in parts), *between)
     sd = spread / math.sqrt(max(count - 1, 1))
     result = {"sum": total, "mean": centre, "norm": spread, "sd": sd, "var": sd * sd}[name]
-    if not math.isfinite(result):
-        raise InputError(f"The {name} is too large for a number. Scale the values down first.")
+    _require_finite(name, np.array([math.inf if math.isnan(result) else result]))
     return result
+
+
+def _require_finite(name: str, results: Floats) -> Floats:
+    if np.isinf(results).any():
+        raise InputError(f"The {name} is too large for a number. Scale the values down first.")
+    return results

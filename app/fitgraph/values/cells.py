@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fitgraph.expressions.checking import excerpt
+from fitgraph.expressions.checking import LOCAL_TIME, excerpt
 from fitgraph.expressions.functions import FUNCTIONS, OPERATORS, Function
 from fitgraph.expressions.syntax import (
     Binary,
@@ -94,6 +94,8 @@ class Cells:
                 a = self._value(operand, needed)
                 missing = _missing(a)
                 return _choose(missing, self._value(filler, needed & (missing == 1)), a)
+            case Call(name, (operand, Text(zone))) if name == LOCAL_TIME:
+                return _local_days(self._value(operand, needed), zone)
             case Call(name, arguments):
                 function = FUNCTIONS[name]
                 operands = [self._value(argument, needed) for argument in arguments]
@@ -156,6 +158,18 @@ def _cells_of(column: Any) -> Any:
     if isinstance(column, pa.Scalar):
         return np.float64(column.as_py() if column.is_valid else np.nan)
     return to_floats(column)
+
+
+def zone_of(type_: pa.DataType) -> str | None:
+    return str(type_.tz) if pa.types.is_timestamp(type_) and type_.tz else None
+
+
+def _local_days(days: Any, zone: str) -> Any:
+    import pyarrow.compute as pc
+
+    ticks = np.round(np.where(np.abs(days) < 3e6, days, np.nan) * 86_400e3)
+    moments = from_numpy(ticks.ravel()).cast(pa.int64()).cast(pa.timestamp("ms", zone))
+    return to_floats(pc.local_timestamp(moments)).reshape(ticks.shape)
 
 
 def _as_text(cells: Any) -> Any:

@@ -19,7 +19,7 @@ from fitgraph.expressions.syntax import (
     free_names,
 )
 from fitgraph.runtime.errors import InputError
-from fitgraph.values.cells import Cells
+from fitgraph.values.cells import Cells, zone_of
 from fitgraph.values.columns import Floats, Kind, fold_name, from_numpy, kind_of, to_floats
 from fitgraph.values.partitions import Partition
 from fitgraph.values.table import Table
@@ -59,14 +59,7 @@ class BoundFormula:
         numbers = self.floats(partition, data)
         if self.kind != "date":
             return from_numpy(numbers).cast(self.type)
-        if (beyond := (numbers < _FIRST_DAY) | (numbers > _LAST_DAY)).any():
-            raise InputError(
-                f"{excerpt(self.expression)} is not a date of the years 1 to 9999 in row "
-                f"{partition.row_number(int(beyond.argmax())):,}. Dates count in days."
-            )
-        if self.type == pa.date32():
-            return from_numpy(np.floor(numbers)).cast(pa.int32()).cast(self.type)
-        return from_numpy(np.round(numbers * 86_400e3)).cast(pa.int64()).cast(self.type)
+        return days_as_dates(numbers, self.type)
 
     def _cells(self, partition: Partition, data: pa.Table) -> Any:
         columns = {name: data.column(name) for name in self.columns}
@@ -108,7 +101,9 @@ def bind(
         number, kind = aggregate_rows(part.function, inner, table)
         return Number(number, at=part.at), kind
 
-    checked, kind = Checker(settle).check(expression)
+    checked, kind = Checker(settle, lambda name: zone_of(table.schema.field(name).type)).check(
+        expression
+    )
     columns = tuple(free_names(checked))
     types = [table.schema.field(name).type for name in columns]
     if isinstance(checked, Name):
@@ -122,6 +117,17 @@ def compute_column(formula: BoundFormula, table: Table, name: str) -> Table:
     """A formula's values as a one-column table over the same rows."""
     field = pa.field(name, formula.type)
     return table.select(formula.columns).computed(field, lambda p: formula.arrow(p, p.read()))
+
+
+def days_as_dates(days: Floats, type_: pa.DataType | None = None) -> pa.Array:
+    """Days since 1970 as `date32` or timestamps in milliseconds: by default, whichever fits."""
+    if (beyond := (days < _FIRST_DAY) | (days > _LAST_DAY)).any():
+        raise InputError(
+            f"Day {days[beyond][0]:g} is not in the years 1 to 9999. Dates count in days from 1970."
+        )
+    if type_ == pa.date32() or (type_ is None and not (days % 1 > 0).any()):
+        return from_numpy(np.floor(days)).cast(pa.int32()).cast(pa.date32())
+    return from_numpy(np.round(days * 86_400e3)).cast(pa.int64()).cast(type_ or pa.timestamp("ms"))
 
 
 def _settle_name(name: Name, table: Table, known: Mapping[str, float | str]) -> Checked:
