@@ -1,6 +1,7 @@
 """Single Arrow columns: their kinds, their names, and conversion to and from NumPy."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any, Literal, cast
@@ -97,6 +98,18 @@ def find_name(name: str, names: Sequence[str]) -> str:
     raise InputError(f'There is no column "{name}". {suggest(name, names)}')
 
 
+def split_names(text: str) -> list[str]:
+    """The names in a list such as "area, `price, net`". Backticks keep commas inside a name."""
+    parts = (part.strip() for part in re.findall(r"(?:`[^`]*`|[^,])+", text))
+    return [part[1:-1] if re.fullmatch("`[^`]*`", part) else part for part in parts if part]
+
+
+def find_names(text: str, names: Sequence[str]) -> list[str]:
+    """The columns that a comma-separated list means, each once."""
+    typed = [text] if text in names else split_names(text)
+    return list(dict.fromkeys(find_name(name, names) for name in typed))
+
+
 def to_floats(column: pa.Array | pa.ChunkedArray) -> Floats:
     """Numbers, booleans or dates (in days since 1970) as float64, with NaN where missing.
 
@@ -136,6 +149,14 @@ def from_numpy(values: NDArray[Any]) -> pa.Array:
     validity = _bits(~missing) if missing is not None and missing.any() else None
     data = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def from_strings(cells: Sequence[str]) -> pa.Array:
+    """An Arrow array of text, made without importing pandas."""
+    encoded = [cell.encode(errors="replace") for cell in cells]
+    edges = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(edges), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(cells), buffers)
 
 
 def _bits(mask: Mask) -> pa.Buffer:
