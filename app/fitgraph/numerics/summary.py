@@ -58,6 +58,14 @@ class Summary:
         total: Floats = (product * (product if self.stable else extended)).sum(0)
         return total
 
+    def errors_along(self, direction: Floats) -> float:
+        """The residual sum of squares of the best multiple of some weights."""
+        pair = np.zeros((len(direction) + 1, 2))
+        pair[:-1, 0], pair[-1, 1] = direction, 1
+        image = self.matrix @ pair
+        (own, shared), (_, target) = image.T @ (image if self.stable else pair)
+        return max(0.0, float(target - (shared / own * shared if own else 0)))
+
 
 def training_summaries(folds: list[Summary], forward: bool = False) -> list[Summary]:
     """For each fold, the summary of all the others, or only of the earlier ones."""

@@ -118,6 +118,14 @@ class Table(Value):
         stored = {**self.stored, **other.stored}
         return Table(pa.schema(fields.values()), self.row_ids, stored, other.own_bytes)
 
+    def extended(self, other: "Table") -> "Table":
+        """Like `beside`, but a new column is renamed if its name is taken."""
+        taken, new_names = {*self.names, *other.names}, {}
+        for name in set(other.names) & set(self.names):
+            options = (f"{name}_{number}" for number in range(2, len(taken) + 2))
+            new_names[name] = next(option for option in options if option not in taken)
+        return self.beside(other.renamed(new_names))
+
     def paired_with(self, row_ids: RowIds, what: str) -> "Table":
         """This table, partitioned like `row_ids`. Rows that do not correspond are an error."""
         mine = self.row_ids
@@ -206,13 +214,16 @@ class Table(Value):
         """Put the row that is now at `order[i]` in place i."""
         return Table(self.schema, self.row_ids.reordered(order), self.stored, 8 * self.n_rows)
 
-    def to_arrow(self) -> pa.Table:
-        """All the rows, in order. A streamed table refuses, since it may not fit in memory."""
+    def require_in_memory(self) -> None:
         if self.streamed:
             raise InputError(
                 f"This needs the whole table in memory, and the dataset ({self.n_rows:,} rows) "
                 "is read in parts. Put Sample Rows before it."
             )
+
+    def to_arrow(self) -> pa.Table:
+        """All the rows, in order. A streamed table refuses, since it may not fit in memory."""
+        self.require_in_memory()
         return self.collect()
 
     def collect(self) -> pa.Table:

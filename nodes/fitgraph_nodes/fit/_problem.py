@@ -1,0 +1,261 @@
+"""The passes over the rows that linear fits share, and the model that comes of them."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from fitgraph.numerics.arrays import EPSILON, Floats
+from fitgraph.numerics.basis import Basis, Monomial
+from fitgraph.numerics.double_double import DoubleDouble
+from fitgraph.numerics.least_squares import SMALL_CELLS, Misfit, Solution, column_noise, solve
+from fitgraph.numerics.summary import Summary
+from fitgraph.runtime.errors import counted
+from fitgraph.runtime.parallel import map_partitions
+from fitgraph.sdk import InputError, Model, Record, warn
+from fitgraph.values.model import Inference, Linear, Method, Predictor, Source
+from fitgraph.values.partitions import Partition
+from fitgraph.values.training import CaseReader, Cases, Extent, Training
+
+_SAMPLE_ROWS = 2_048
+_SAMPLE_PARTITIONS = 3
+_TAIL_POINTS = 24
+_LOW_DEGREE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """What a pass learns of the rows."""
+
+    summary: Summary
+    extent: Extent
+    gaps: Floats
+    log_weights: float
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.summary + other.summary,
+            self.extent + other.extent,
+            self.gaps + other.gaps,
+            self.log_weights + other.log_weights,
+        )
+
+
+class Fit(NamedTuple):
+    model: Model
+    coefficients: Record
+
+    @classmethod
+    def of(cls, model: Model) -> "Fit":
+        assert model.coefficients is not None
+        return cls(model, model.coefficients)
+
+
+def weighted_blocks(
+    reader: CaseReader, basis: Basis, cases: Cases, start: int = 0, stop: int | None = None
+) -> Iterator[Floats]:
+    """Blocks of columns and target, each row times the root of its weight."""
+    variables = reader.design.variables(cases.factors)
+    stop = len(cases.target) if stop is None else stop
+    for rows, block in basis.blocks(variables, stop, cases.target, start=start):
+        if cases.weights is not None:
+            block *= np.sqrt(cases.weights[rows])
+        yield block
+
+
+def summarise(blocks: Iterable[Floats], basis: Basis, stable: bool) -> Summary:
+    found = (Summary.of(block, stable) for block in blocks)
+    return sum(found, Summary.empty(basis.size + 1, stable))
+
+
+class Problem:
+    """Training rows and a basis for them. `monomials` narrows the design to some of its terms."""
+
+    def __init__(self, training: Training, monomials: Sequence[Monomial] | None = None) -> None:
+        self.training = training
+        self.design = training.features.design
+        self.table = training.table
+        self.reader = training.reader
+        self._monomials = self.design.monomials if monomials is None else monomials
+        self._tallies: dict[bool, Tally] = {}
+        self._refuse_target_as_term()
+
+    @cached_property
+    def basis(self) -> Basis:
+        partitions = [p for p in self.table.partitions() if p.n_rows] or self.table.partitions()
+        # High powers are wild in the tails, so their basis must have seen all the tails.
+        tails = any(power > _LOW_DEGREE for m in self._monomials for _, power in m)
+        if not tails and len(partitions) > _SAMPLE_PARTITIONS:
+            partitions = [partitions[0], partitions[len(partitions) // 2], partitions[-1]]
+        draw = partial(_sample, self.reader, max(64, _SAMPLE_ROWS // len(partitions)), tails)
+        *factors, target = np.hstack([*map_partitions(draw, partitions, portable=self.table.streamed)])
+        variables = self.design.variables(factors)
+        return Basis.chosen(self._monomials, variables, target, self.design.indicators)
+
+    @property
+    def small(self) -> bool:
+        return self.table.n_rows * len(self._monomials) <= SMALL_CELLS
+
+    def tally(self, stable: bool | None = None) -> Tally:
+        """One pass. Unless told, it takes the stable route only where that costs nothing."""
+        stable = self.small if stable is None else stable
+        if stable not in self._tallies:
+            found = reduce(Tally.__add__, self.table.map(partial(_tally, self.reader, self.basis, stable)))
+            self.report_gaps(found.extent, found.gaps)
+            if not np.isfinite(found.summary.squared_errors(np.ones((self.basis.size, 1)))).all():
+                raise InputError("The numbers overflow when multiplied. Use larger units.")
+            self._tallies[stable] = found
+        return self._tallies[stable]
+
+    def solved(self) -> tuple[Tally, Solution]:
+        """The least-squares solution, from the quickest summary that is accurate enough."""
+        tally = self.tally()
+        noise = self.noise(tally.extent)
+        if (solution := solve(tally.summary, self.basis, noise)) is None:
+            tally = self.tally(stable=True)
+            solution = solve(tally.summary, self.basis, noise)
+        assert solution is not None
+        return tally, solution
+
+    def noise(self, extent: Extent) -> Floats:
+        owners = self.design.owners
+        low, high = extent.low[owners], extent.high[owners]
+        low[list(self.design.indicators)] = high[list(self.design.indicators)] = 0
+        return column_noise(self.basis, low, high)
+
+    def misfit(self, weights: DoubleDouble, exact: bool) -> Misfit:
+        passes = self.table.map(partial(_misfit, self.reader, self.basis, weights, exact))
+        return reduce(Misfit.__add__, passes)
+
+    def report_gaps(self, extent: Extent, gaps: Floats) -> None:
+        """Say how many rows are incomplete, and in what."""
+        given = self.table.n_rows
+        if extent.rows == given > 0:
+            return
+        names = [*(factor.name for factor in self.design.factors), self.training.target.name]
+        worst = [place for place in np.argsort(-gaps, kind="stable")[:4] if gaps[place]]
+        lacking = ", ".join(f'"{[*names, "weight"][p]}" in {gaps[p]:,.0f}' for p in worst)
+        if not extent.rows:
+            raise InputError(
+                f"None of the {counted(given, 'row')} is complete. Missing: {lacking or 'all'}. "
+                "Leave the emptiest column out of the terms, or fill it."
+            )
+        left_out = given - extent.rows
+        warn(f"Left out {left_out:,} of {given:,} rows as incomplete. Missing: {lacking}.")
+
+    def require_enough_rows(self, rows: int) -> None:
+        if rows < len(self._monomials):
+            raise InputError(
+                f"{counted(rows, 'complete row')} cannot settle {len(self._monomials):,} terms. "
+                "Add rows, use fewer terms, or use Ridge, which can fit more terms than rows."
+            )
+
+    def linear_model(
+        self,
+        method: Method,
+        tally: Tally,
+        weights: DoubleDouble,
+        *,
+        residual_squares: float | None = None,
+        size: float | None = None,
+        solution: Solution | None = None,
+    ) -> Model:
+        """A model from weights on the basis. A least-squares `solution` adds standard errors."""
+        found = dict(zip(self.basis.monomials, self.basis.to_terms(weights).tolist(), strict=True))
+        if solution is not None:
+            found = {m: found[m] for m in map(self.basis.monomials.__getitem__, solution.kept)}
+            size = len(solution.kept)
+        if any(math.isinf(value) for value in found.values()):
+            warn("Some coefficients are too large to write down. Predictions are not affected.")
+        values = [found.get(monomial, math.nan) for monomial in self.design.monomials]
+        if residual_squares is None:
+            residual_squares = max(0.0, float(tally.summary.squared_errors(weights.high[:, None])[0]))
+        return self.model(
+            method,
+            Linear(self.basis, weights.high),
+            Record(dict(zip(self.design.names, values, strict=True))),
+            tally.extent,
+            residual_squares,
+            self.total_squares(tally),
+            self.basis.size if size is None else size,
+            solution and Inference(solution.kept, solution.inverse, tally.log_weights),
+        )
+
+    def model(
+        self,
+        method: Method,
+        predictor: Predictor,
+        coefficients: Record | None,
+        extent: Extent,
+        residual_squares: float,
+        total_squares: float,
+        size: float,
+        inference: Inference | None = None,
+    ) -> Model:
+        target, weights = self.training.target, self.training.weights
+        return Model(
+            self.design,
+            method,
+            predictor,
+            coefficients,
+            Source(target.name, target.formula),
+            None if weights is None else Source(weights.name, weights.formula),
+            extent,
+            residual_squares,
+            total_squares,
+            size,
+            inference,
+            self.training,
+        )
+
+    def total_squares(self, tally: Tally) -> float:
+        """The errors of the best constant, or of zero if the model has no constant."""
+        constant = {self.design.monomials[column] for column in self.design.constant_columns}
+        ones = np.array([monomial in constant for monomial in self.basis.monomials], np.float64)
+        low, high = tally.extent.low[-1], tally.extent.high[-1]
+        if constant and high - low <= EPSILON * abs(high):
+            return 0.0
+        return tally.summary.errors_along(ones)
+
+    def _refuse_target_as_term(self) -> None:
+        target = self.training.target.table
+        features = self.training.features.table
+        for formula in self.reader.factors.formulas:
+            bare = getattr(formula.expression, "name", None)
+            if bare and features.stored[bare] == target.stored[target.names[0]]:
+                raise InputError(
+                    f'"{bare}" is both the target and a term, so the fit would be perfect and '
+                    "useless. Name it as the builder's target, and leave it out of the terms."
+                )
+
+
+def _sample(reader: CaseReader, count: int, tails: bool, partition: Partition) -> Floats:
+    cases = reader.read(partition)
+    columns, rows = [*cases.factors, cases.target], len(cases.target)
+    places = np.linspace(0, rows - 1, min(rows, count)).astype(np.intp)
+    if tails and rows > count:
+        near_end = np.geomspace(1, rows // count + 1, _TAIL_POINTS).astype(np.intp) - 1
+        places = np.unique(np.concatenate([places, near_end, rows - 1 - near_end]))
+        columns = [np.sort(column) for column in columns]
+    return np.array([column.take(places) for column in columns])
+
+
+def _tally(reader: CaseReader, basis: Basis, stable: bool, partition: Partition) -> Tally:
+    cases = reader.read(partition)
+    summary = summarise(weighted_blocks(reader, basis, cases), basis, stable)
+    log_weights = 0.0 if cases.weights is None else float(np.log(cases.weights).sum())
+    return Tally(summary, cases.extent, cases.gaps, log_weights)
+
+
+def _misfit(
+    reader: CaseReader, basis: Basis, weights: DoubleDouble, exact: bool, partition: Partition
+) -> Misfit:
+    cases = reader.read(partition)
+    variables = reader.design.variables(cases.factors)
+    total = Misfit(DoubleDouble.of(np.zeros(basis.size)), 0.0)
+    for rows, block in basis.blocks(variables, len(cases.target), cases.target, exact=exact):
+        total += Misfit.of(block, weights, None if cases.weights is None else cases.weights[rows])
+    return total

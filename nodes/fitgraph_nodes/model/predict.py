@@ -1,0 +1,49 @@
+"""Predictions for new rows."""
+
+from typing import Annotated
+
+from fitgraph.sdk import Features, Model, Range, Table, Vector, node
+from fitgraph.values import inference
+
+Level = Annotated[float, Range(0.01, 0.999999)]
+
+
+@node("model.predict", title="Predict", output="predicted", keywords=("apply", "forecast"))
+def predict(model: Model, rows: Table | Features | Vector) -> Vector:
+    """Apply a model to raw rows, matching columns by name.
+
+    Every row is kept. The prediction is missing where a value is, or where a category has a
+    level that the model never saw.
+
+    Parameters
+    ----------
+    model
+        A fitted or loaded model.
+    rows
+        A table with the model's columns. A one-column model also takes a vector.
+    """
+    return model.predict(rows)
+
+
+@node(
+    "model.intervals",
+    title="Predict with Intervals",
+    keywords=("confidence", "prediction interval", "uncertainty", "forecast", "band"),
+)
+def predict_intervals(model: Model, rows: Table | Features | Vector, level: Level = 0.95) -> Table:
+    """Add predictions to a table, with limits for the mean and for a single new row.
+
+    The confidence limits hold the mean of all such rows. The prediction limits are wider, and
+    hold one new row, of weight 1. Both assume independent errors of even spread.
+
+    Parameters
+    ----------
+    model
+        A least-squares model.
+    rows
+        A table with the model's columns. A one-column model also takes a vector.
+    level
+        How often the limits should hold the truth.
+    """
+    table = model.table_for(rows)
+    return table.extended(inference.intervals(model, table, level))

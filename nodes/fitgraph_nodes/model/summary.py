@@ -1,0 +1,65 @@
+"""What a model says, and how well its rows support it."""
+
+from typing import Annotated, NamedTuple
+
+from fitgraph.sdk import Advanced, Model, Record, Table, node, note
+from fitgraph.values import inference
+from fitgraph_nodes.model.predict import Level
+
+
+class Summary(NamedTuple):
+    terms: Table
+    statistics: Record
+    equation: str
+
+
+@node(
+    "model.summary",
+    title="Model Summary",
+    keywords=("statistics", "p-value", "standard error", "r2", "aic", "vif", "equation"),
+)
+def summarize_model(model: Model, level: Annotated[Level, Advanced()] = 0.95) -> Summary:
+    """Report a model's coefficients, their uncertainty, and how well it fits its own rows.
+
+    Standard errors and tests are known only for least squares, and are missing otherwise.
+
+    Parameters
+    ----------
+    model
+        A fitted or loaded model.
+    level
+        The confidence of the limits `low` and `high`.
+
+    Returns
+    -------
+    terms
+        Each term's coefficient, std_error, t, p, low, high and vif.
+    statistics
+        The rows used, R², adjusted R², residual SD, F and its p, AIC and BIC.
+    equation
+        The model in the data's units, rounded for reading.
+    """
+    if model.inference is None:
+        note(f"{model.method.name} has no standard errors")
+    return Summary(inference.term_table(model, level), inference.statistics(model), model.equation())
+
+
+@node(
+    "model.diagnostics",
+    title="Residuals and Influence",
+    keywords=("diagnostics", "leverage", "cook", "outlier", "fitted"),
+)
+def diagnose_rows(model: Model) -> Table:
+    """Add each training row's fitted value, residual, leverage and Cook's distance to its table.
+
+    `standardized` is the residual over its own standard error. Leverage and Cook's distance are
+    known only for least squares.
+
+    Parameters
+    ----------
+    model
+        A model fitted in this graph.
+    """
+    found = inference.diagnostics(model)
+    assert model.training is not None
+    return model.training.features.table.extended(found)
