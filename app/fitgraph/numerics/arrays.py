@@ -36,6 +36,11 @@ def largest_singular_value(matrix: Floats, steps: int = _POWER_STEPS) -> float:
     return size
 
 
+def triangle_of(matrix: Floats) -> Floats:
+    """R of the matrix's QR factors."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"), np.float64)
+
+
 def invert_triangle(upper: Floats) -> Floats:
     """The inverse of an upper triangle. NumPy's general inverse does six times the work."""
     half = len(upper) // 2

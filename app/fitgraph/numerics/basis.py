@@ -85,6 +85,24 @@ class Basis:
         ]
         return replace(basis, centres=tuple(centres))
 
+    def is_sound(self) -> bool:
+        """Whether a basis that was read from a file is one that `chosen` could have made."""
+        present = set(self.monomials)
+        for monomial in self.monomials:
+            variables = [variable for variable, _ in monomial]
+            if variables != sorted({v for v in variables if v < len(self.families)}):
+                return False
+            for variable, power in monomial:
+                family = self.families[variable]
+                if (family.shift or family.steps) and _lowered(monomial, variable) not in present:
+                    return False
+                if not all((family.scale, *(scale for _, scale, _ in family.steps))):
+                    return False
+                if 0 < len(family.steps) < power - 1:
+                    return False
+        centred = len(self.centres) == self.size and () in present
+        return len(present) == self.size and (centred or not self.centres)
+
     @property
     def size(self) -> int:
         return len(self.monomials)
@@ -96,10 +114,9 @@ class Basis:
     def blocks(
         self,
         variables: Sequence[Variable],
-        stop: int,
+        n_rows: int,
         target: Floats | None = None,
         *,
-        start: int = 0,
         block_rows: int | None = None,
         exact: bool = False,
     ) -> Iterator[tuple[slice, Any]]:
@@ -109,9 +126,9 @@ class Basis:
         """
         plan = self._plan
         block_rows = block_rows or max(_FEWEST_BLOCK_ROWS, BLOCK_CELLS // plan.height)
-        count = -(-(stop - start) // block_rows)
-        edges = [start + i * (stop - start) // count for i in range(count + 1)] if count else []
-        buffer = np.empty(plan.height * -(-(stop - start) // max(count, 1)))
+        count = -(-n_rows // block_rows)
+        edges = [0, *(i * n_rows // count for i in range(1, count + 1))]
+        buffer = np.empty(plan.height * min(n_rows, block_rows))
         for first, last in itertools.pairwise(edges):
             checkpoint()
             rows = slice(first, last)

@@ -13,7 +13,7 @@ from fitgraph.runtime.context import progress
 
 _REPORT_CELLS = 2_000_000
 _ROUNDING = 1e-12
-_SETTLED = 1e-14
+_SETTLED = 3e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,18 +68,19 @@ def conjugate_descent(
     direction = np.zeros_like(weights)
     floor = _SETTLED**2 * float(target @ target)
     costs: list[float] = []
-    last_size = np.inf
+    last_size, last_gradient = np.inf, direction
     for step in range(iterations):
         progress(step / iterations)
         gradient = errors @ design
         size = float(gradient @ gradient)
         if size <= floor:
             break
-        direction = direction * (size / last_size) - gradient
+        carried = max(0.0, size - float(gradient @ last_gradient)) / last_size
+        direction = direction * carried - gradient
         change = design @ direction
         length = -float(gradient @ direction) / float(change @ change)
         weights += length * direction
-        errors += length * change
+        errors = design @ weights - target
         costs.append(float(errors @ errors) / (2 * rows))
-        last_size = size
+        last_size, last_gradient = size, gradient
     return Descent(weights, np.array(costs or [float(errors @ errors) / (2 * rows)]))

@@ -14,6 +14,7 @@ from fitgraph.numerics.arrays import (
     largest_singular_value,
     nonzero,
     norms,
+    triangle_of,
 )
 from fitgraph.numerics.basis import Basis
 from fitgraph.numerics.double_double import DoubleDouble
@@ -86,7 +87,7 @@ def solve(summary: Summary, basis: Basis, noise: Floats) -> Solution | None:
     sizes = np.sqrt(np.diag(products)[kept])
     normal = products[:-1, :-1] if len(kept) == basis.size else products[np.ix_(kept, kept)]
     try:
-        upper = np.linalg.cholesky(normal / sizes / sizes[:, None]).T
+        upper = np.asarray(np.linalg.cholesky(normal / sizes / sizes[:, None]).T, np.float64)
     except np.linalg.LinAlgError:
         return None
     inverse = invert_triangle(upper)
@@ -109,7 +110,7 @@ def _solve_triangle(triangle: Floats, basis: Basis, noise: Floats) -> Solution:
         # Of two dependent columns, the simpler one stays, and then the earlier one.
         order = np.argsort([sum(p for _, p in m) for m in basis.monomials], kind="stable")
         kept = _independent(upper, noise, order.tolist())
-        triangle = np.linalg.qr(triangle[:, [*kept, -1]], mode="r")
+        triangle = triangle_of(triangle[:, [*kept, -1]])
         upper = triangle[:, :-1] / sizes[kept]
         inverse = invert_triangle(upper[: len(kept)])
     projected, rest = np.split(triangle[:, -1], [len(kept)])
@@ -183,7 +184,9 @@ def refine(
         correction[solution.kept] = solution.inverse @ projected
         best, last_size = replace(solution, residual_squares=found.squares), size
         squares = max(0.0, found.squares - size)
-        solution = replace(solution, weights=solution.weights + correction, residual_squares=squares)
+        solution = replace(
+            solution, weights=solution.weights + correction, residual_squares=squares
+        )
         # Each round shrinks the error by at least the condition squared times the rounding.
         if solution.condition < _CROSS_PRODUCT_CONDITION:
             break

@@ -53,11 +53,12 @@ class Family:
     def in_powers(self, degree: int) -> list[list[Fraction]]:
         """Row k holds the exact coefficients of Pk on 1, x, x^2, ..."""
         shift, scale = Fraction(self.shift), Fraction(self.scale)
+        nil = Fraction(0)
         rows = [[Fraction(1)], [-shift * scale, scale]]
         for k in range(1, degree):
             a, s, b = self._step(k)
             slope, constant = scale * s, -(shift * scale + a) * s
-            columns = zip([*rows[k], 0], [0, *rows[k]], [*rows[k - 1], 0, 0], strict=True)
+            columns = zip([*rows[k], nil], [nil, *rows[k]], [*rows[k - 1], nil, nil], strict=True)
             rows.append([constant * same + slope * lower - b * old for same, lower, old in columns])
         return rows
 

@@ -32,10 +32,17 @@ def ridge_path(
     if spreads is None:
         spreads = norms(design, 0) / np.sqrt(max(1, summary.rows - 1))
     spreads = nonzero(spreads)
-    left, values, right = np.linalg.svd(design / spreads, full_matrices=False)
-    values = np.where(values > EPSILON * len(values) * values.max(initial=0.0), values, 0.0)
-    gains = values[:, None] / nonzero(values[:, None] ** 2 + penalties)
-    weights = (free / spreads) @ (right.T @ (gains * (centred[:, -1] @ left)[:, None]))
+    design /= spreads
+    if summary.stable:
+        left, values, right = np.linalg.svd(design, full_matrices=False)
+        values = np.where(values > EPSILON * len(values) * values.max(initial=0.0), values, 0.0)
+        squares, directions, shares = values**2, right.T, values * (centred[:, -1] @ left)
+    else:
+        # The summary is no more accurate than its cross-products, and this is much quicker.
+        squares, directions = np.linalg.eigh(design.T @ design)
+        squares, shares = squares.clip(0), (centred[:, -1] @ design) @ directions
+    gains = 1 / nonzero(squares[:, None] + penalties)
+    weights = (free / spreads) @ (directions @ (gains * shares[:, None]))
     if intercept is not None:
         weights[intercept] = means[-1] - means[:-1] @ weights
-    return weights, values @ gains + (intercept is not None)
+    return weights, squares @ gains + (intercept is not None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fitgraph.numerics.arrays import Floats
+from fitgraph.numerics.arrays import Floats, triangle_of
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,14 +29,14 @@ class Summary:
     def of(cls, block: Floats, stable: bool) -> "Summary":
         """Summarise a block that has a column to each array row."""
         with np.errstate(over="ignore", invalid="ignore"):
-            matrix = np.linalg.qr(block.T, mode="r") if stable else np.dot(block, block.T)
+            matrix = triangle_of(block.T) if stable else np.dot(block, block.T)
         return cls(matrix, block.shape[1], stable)
 
     def __add__(self, other: "Summary") -> "Summary":
         if not (self.rows and other.rows):
             return self if self.rows else other
         if self.stable:
-            matrix = np.linalg.qr(np.vstack([self.matrix, other.matrix]), mode="r")
+            matrix = triangle_of(np.vstack([self.matrix, other.matrix]))
         else:
             matrix = self.matrix + other.matrix
         return Summary(matrix, self.rows + other.rows, self.stable)
@@ -47,9 +47,14 @@ class Summary:
             return self.matrix
         sizes = np.sqrt(np.diag(self.matrix))
         sizes[sizes == 0] = 1
-        values, vectors = np.linalg.eigh(self.matrix / sizes / sizes[:, None])
-        root: Floats = np.sqrt(values.clip(0))[:, None] * vectors.T * sizes
-        return root
+        normal = self.matrix / sizes / sizes[:, None]
+        try:
+            root = np.linalg.cholesky(normal).T
+        except np.linalg.LinAlgError:
+            values, vectors = np.linalg.eigh(normal)
+            root = np.sqrt(values.clip(0))[:, None] * vectors.T
+        scaled: Floats = root * sizes * (np.diag(self.matrix) > 0)
+        return scaled
 
     def squared_errors(self, weights: Floats) -> Floats:
         """The residual sum of squares of each column of `weights`."""

@@ -45,7 +45,7 @@ class Indicator:
     level: int
 
     def __getitem__(self, rows: slice) -> Floats:
-        return (self.codes[rows] == self.level).astype(np.float64)
+        return np.asarray(self.codes[rows] == self.level, np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,10 @@ class Design:
         """Check the terms against the rows, and find the levels among the complete ones."""
         places: dict[Expression, int] = {}
         terms = [
-            (term, tuple((places.setdefault(e, len(places)), p) for e, p in factorise(term).items()))
+            (
+                term,
+                tuple((places.setdefault(e, len(places)), p) for e, p in factorise(term).items()),
+            )
             for term in recipe.terms
         ]
         factors = _with_levels([_factor(typed, table) for typed in places], table, target)
@@ -182,11 +185,11 @@ def _with_levels(factors: list[Factor], table: Table, target: Expression | None)
         for place, values in part.items():
             found.setdefault(place, set()).update(values)
             _require_few_levels(factors[place], len(found[place]))
-    for place, values in found.items():
-        ordered = sorted(cast(set[str], values))
+    for place, distinct in found.items():
+        ordered = sorted(cast(set[str], distinct))
         factor = factors[place]
         factors[place] = Factor(factor.formula, "category", tuple(map(levels.label_of, ordered)))
-        if len(values) == 1:
+        if len(ordered) == 1:
             warn(f'"{factor.name}" has the same level in every row, so it explains nothing.')
     return factors
 

@@ -122,7 +122,9 @@ def intervals(model: Model, rows: Table | Features | Vector, level: float = 0.95
     influence = _Influence(model.require_linear("Intervals"), model.inference)
     margin = _critical_t(model, level) * residual_sd(model)
     compute = partial(_limits, influence, margin)
-    return predict_rows(model.design, model.extent, model.table_for(rows), INTERVAL_COLUMNS, compute)
+    return predict_rows(
+        model.design, model.extent, model.table_for(rows), INTERVAL_COLUMNS, compute
+    )
 
 
 def diagnostics(model: Model) -> Table:
@@ -132,7 +134,9 @@ def diagnostics(model: Model) -> Table:
             "A loaded model does not keep its training rows. Use Predict on them, or fit it again."
         )
     sd = residual_sd(model) if model.inference else math.sqrt(model.residual_squares / model.n_rows)
-    influence = model.inference and _Influence(model.require_linear("Leverage"), model.inference)
+    influence = (
+        _Influence(model.require_linear("Leverage"), model.inference) if model.inference else None
+    )
     job = _Diagnosis(model.training.reader, model.predictor, influence, sd, model.size)
     table = model.training.table
     found = None if table.streamed else list(table.map(job.columns))

@@ -149,7 +149,9 @@ class Model(Value):
         ):
             if isinstance(value, float) and not math.isnan(value):
                 term = f" × {f'[{name}]' if '=' in name else name}" if monomial else ""
-                parts.append(f"{'−' if value < 0 else '+'} {format_number(abs(value), digits)}{term}")
+                parts.append(
+                    f"{'−' if value < 0 else '+'} {format_number(abs(value), digits)}{term}"
+                )
         text = " ".join(parts[:most_terms]) + (" + …" if len(parts) > most_terms else "")
         return f"{self.target.name} = {text.removeprefix('+ ') or 0}"
 

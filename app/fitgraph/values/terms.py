@@ -110,7 +110,7 @@ def expand(
     if intercept:
         present.add(frozenset())
     for term, product in (*terms, *products):
-        choices = []
+        choices: list[Sequence[tuple[int, int, Expression]]] = []
         for factor, power in product:
             start, levels = first_variable[factor], factors[factor].levels
             if factors[factor].kind != "category":
@@ -119,7 +119,9 @@ def expand(
             # The first level is the baseline only if the model has this term without the category.
             rest = frozenset(product) - {(factor, power)}
             named = [Name(f"{factors[factor].name}={level}") for level in levels]
-            choices.append([(start + i, 1, name) for i, name in enumerate(named)][rest in present :])
+            choices.append(
+                [(start + i, 1, name) for i, name in enumerate(named)][rest in present :]
+            )
             if not rest:
                 present.add(rest)
         count = len(columns) + math.prod(map(len, choices))

@@ -1,6 +1,7 @@
 """The rows that a model is fitted on: factors, target and weights, less incomplete rows."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,7 @@ from fitgraph.values.columns import Mask, to_floats
 from fitgraph.values.design import Design, FactorReader
 from fitgraph.values.features import Features
 from fitgraph.values.partitions import Partition
+from fitgraph.values.rows import Selection
 from fitgraph.values.table import Table
 from fitgraph.values.vector import Vector
 
@@ -98,6 +100,22 @@ class Training:
     features: Features
     target: Vector
     weights: Vector | None = None
+
+    def where(self, selections: Sequence[Selection]) -> "Training":
+        """Some of the rows, with the same levels and scaling."""
+        ids = self.table.row_ids
+
+        def narrowed(vector: Vector) -> Vector:
+            return replace(vector, table=vector.table.paired_with(ids, "").where(selections))
+
+        features = replace(self.features, table=self.features.table.where(selections))
+        weights = None if self.weights is None else narrowed(self.weights)
+        return Training(features, narrowed(self.target), weights)
+
+    def rebuilt(self) -> "Training":
+        """The same rows, with levels and scaling learnt from them alone."""
+        features = Features.build(self.features.design.recipe, self.features.table)
+        return replace(self, features=features)
 
     @cached_property
     def _factors(self) -> FactorReader:

@@ -1,6 +1,7 @@
 """The passes over the rows that linear fits share, and the model that comes of them."""
 
 import math
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
@@ -16,6 +17,7 @@ from fitgraph.numerics.summary import Summary
 from fitgraph.runtime.errors import counted
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.sdk import InputError, Model, Record, warn
+from fitgraph.values.matrix import require_cells
 from fitgraph.values.model import Inference, Linear, Method, Predictor, Source
 from fitgraph.values.partitions import Partition
 from fitgraph.values.training import CaseReader, Cases, Extent, Training
@@ -54,13 +56,10 @@ class Fit(NamedTuple):
         return cls(model, model.coefficients)
 
 
-def weighted_blocks(
-    reader: CaseReader, basis: Basis, cases: Cases, start: int = 0, stop: int | None = None
-) -> Iterator[Floats]:
+def weighted_blocks(reader: CaseReader, basis: Basis, cases: Cases) -> Iterator[Floats]:
     """Blocks of columns and target, each row times the root of its weight."""
     variables = reader.design.variables(cases.factors)
-    stop = len(cases.target) if stop is None else stop
-    for rows, block in basis.blocks(variables, stop, cases.target, start=start):
+    for rows, block in basis.blocks(variables, len(cases.target), cases.target):
         if cases.weights is not None:
             block *= np.sqrt(cases.weights[rows])
         yield block
@@ -91,7 +90,9 @@ class Problem:
         if not tails and len(partitions) > _SAMPLE_PARTITIONS:
             partitions = [partitions[0], partitions[len(partitions) // 2], partitions[-1]]
         draw = partial(_sample, self.reader, max(64, _SAMPLE_ROWS // len(partitions)), tails)
-        *factors, target = np.hstack([*map_partitions(draw, partitions, portable=self.table.streamed)])
+        *factors, target = np.hstack(
+            [*map_partitions(draw, partitions, portable=self.table.streamed)]
+        )
         variables = self.design.variables(factors)
         return Basis.chosen(self._monomials, variables, target, self.design.indicators)
 
@@ -103,12 +104,31 @@ class Problem:
         """One pass. Unless told, it takes the stable route only where that costs nothing."""
         stable = self.small if stable is None else stable
         if stable not in self._tallies:
-            found = reduce(Tally.__add__, self.table.map(partial(_tally, self.reader, self.basis, stable)))
-            self.report_gaps(found.extent, found.gaps)
-            if not np.isfinite(found.summary.squared_errors(np.ones((self.basis.size, 1)))).all():
-                raise InputError("The numbers overflow when multiplied. Use larger units.")
-            self._tallies[stable] = found
+            parts = self.table.map(partial(_tally, self.reader, self.basis, stable))
+            self._tallies[stable] = self._checked(reduce(Tally.__add__, parts))
         return self._tallies[stable]
+
+    def held_rows(self) -> Tally:
+        """The rows themselves in place of a summary, for methods that need them all at once."""
+        self.table.require_in_memory()
+        require_cells(self.table.n_rows, self.basis.size + 1)
+        held = np.empty((self.basis.size + 1, self.table.n_rows))
+        count, parts = 0, []
+        for cases in self.table.map(self.reader.read):
+            parts.append((cases.extent, cases.gaps))
+            for block in weighted_blocks(self.reader, self.basis, cases):
+                held[:, count : count + block.shape[1]] = block
+                count += block.shape[1]
+        extent, gaps = (reduce(operator.add, found) for found in zip(*parts, strict=True))
+        return self._checked(Tally(Summary(held[:, :count].T, count, True), extent, gaps, 0.0))
+
+    def _checked(self, tally: Tally) -> Tally:
+        self.report_gaps(tally.extent, tally.gaps)
+        with np.errstate(over="ignore", invalid="ignore"):
+            size = tally.summary.squared_errors(np.ones((self.basis.size, 1)))
+        if not np.isfinite(size).all():
+            raise InputError("The numbers overflow when multiplied. Use larger units.")
+        return tally
 
     def solved(self) -> tuple[Tally, Solution]:
         """The least-squares solution, from the quickest summary that is accurate enough."""
@@ -172,7 +192,9 @@ class Problem:
             warn("Some coefficients are too large to write down. Predictions are not affected.")
         values = [found.get(monomial, math.nan) for monomial in self.design.monomials]
         if residual_squares is None:
-            residual_squares = max(0.0, float(tally.summary.squared_errors(weights.high[:, None])[0]))
+            residual_squares = max(
+                0.0, float(tally.summary.squared_errors(weights.high[:, None])[0])
+            )
         return self.model(
             method,
             Linear(self.basis, weights.high),
@@ -181,7 +203,7 @@ class Problem:
             residual_squares,
             self.total_squares(tally),
             self.basis.size if size is None else size,
-            solution and Inference(solution.kept, solution.inverse, tally.log_weights),
+            Inference(solution.kept, solution.inverse, tally.log_weights) if solution else None,
         )
 
     def model(

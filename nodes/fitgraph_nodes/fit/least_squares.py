@@ -73,7 +73,9 @@ def independent_problem(training: Training) -> tuple[Problem, Tally, Solution]:
         problem = Problem(training, [basis.monomials[column] for column in kept])
     used = {basis.monomials[column] for column in kept}
     design = problem.design
-    _name_left_out([n for n, m in zip(design.names, design.monomials, strict=True) if m not in used])
+    _name_left_out(
+        [n for n, m in zip(design.names, design.monomials, strict=True) if m not in used]
+    )
     return problem, tally, solution
 
 

@@ -41,7 +41,9 @@ def summarize_model(model: Model, level: Annotated[Level, Advanced()] = 0.95) ->
     """
     if model.inference is None:
         note(f"{model.method.name} has no standard errors")
-    return Summary(inference.term_table(model, level), inference.statistics(model), model.equation())
+    return Summary(
+        inference.term_table(model, level), inference.statistics(model), model.equation()
+    )
 
 
 @node(

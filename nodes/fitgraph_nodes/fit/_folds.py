@@ -1,0 +1,154 @@
+"""Ways to divide rows into folds, and one summary for each fold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from fitgraph.numerics.basis import Basis
+from fitgraph.numerics.summary import Summary
+from fitgraph.sdk import InputError, Table
+from fitgraph.values import levels
+from fitgraph.values.columns import from_numpy, to_floats
+from fitgraph.values.partitions import Partition
+from fitgraph.values.rows import RowIds, Selection
+from fitgraph.values.training import CaseReader, Cases, Extent, Training
+from fitgraph_nodes.fit._problem import Problem, summarise, weighted_blocks
+
+Labels = list[NDArray[np.integer]]
+
+_FOLD = "\0fold"
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """Each row's fold, by partition. Going `forward`, a fold trains only on earlier ones."""
+
+    labels: Labels
+    count: int
+    forward: bool = False
+
+    @classmethod
+    def random(cls, table: Table, count: int, seed: int) -> "Folds":
+        count = min(count, table.n_rows)
+        return cls(table.row_ids.shuffled(seed).sections(_cuts(table.n_rows, count)), count)
+
+    @classmethod
+    def by_group(cls, table: Table, column: str, count: int, seed: int) -> "Folds":
+        encoded = list(table.select([column]).map(_encoded))
+        groups = sorted({levels.label_of(v) for part in encoded for v in levels.present(*part)})
+        if len(groups) < 2:
+            raise InputError(f'"{column}" has only one group. Choose another column.', "column")
+        count = min(count, len(groups))
+        (places,) = RowIds.new([len(groups)]).shuffled(seed).sections(_cuts(len(groups), count))
+        fold_of = dict(zip(groups, places.tolist(), strict=True))
+        labels = [
+            np.array([fold_of.get(levels.label_of(v), 0) for v in values], places.dtype)[
+                codes.astype(np.intp)
+            ]
+            for codes, values in encoded
+        ]
+        return cls(labels, count)
+
+    @classmethod
+    def in_time(cls, table: Table, column: str | None, count: int) -> "Folds":
+        """One more stretch than `count`, since the first is never tested."""
+        stretches = min(count + 1, table.n_rows)
+        cuts = _cuts(table.n_rows, stretches)
+        if column is None:
+            return cls(table.row_ids.sections(cuts), stretches, forward=True)
+        if table.kind(column) not in ("number", "date"):
+            raise InputError(f'"{column}" is not a number or a date. Choose another.', "column")
+        times = list(table.select([column]).map(_numbers))
+        ordered = np.partition(np.concatenate(times), [0, *cuts])
+        # Cutting at values keeps the rows of one moment on the same side.
+        starts = np.unique(ordered[[0, *cuts]])[1:]
+        if not len(starts):
+            raise InputError(f'"{column}" hardly changes, so it cannot order the rows.', "column")
+        small = np.min_scalar_type(len(starts))
+        labels = [np.searchsorted(starts, part, "right").astype(small) for part in times]
+        return cls(labels, len(starts) + 1, forward=True)
+
+    @property
+    def tested(self) -> range:
+        return range(self.forward, self.count)
+
+    def test_rows(self, fold: int) -> list[Selection]:
+        return [Selection.of(part == fold) for part in self.labels]
+
+    def training_rows(self, fold: int) -> list[Selection]:
+        return [Selection.of(part < fold if self.forward else part != fold) for part in self.labels]
+
+    def attached(self, table: Table) -> Table:
+        """The table with each row's fold, so that the labels travel with the partitions."""
+        arrays = [from_numpy(part) for part in self.labels]
+        return table.beside(table.holding(pa.field(_FOLD, arrays[0].type), arrays))
+
+    def narrowed(self, selections: Sequence[Selection]) -> "Folds":
+        pairs = zip(self.labels, selections, strict=True)
+        return replace(self, labels=[part[kept.mask()] for part, kept in pairs])
+
+
+def complete_rows(training: Training) -> list[Selection]:
+    return list(training.table.map(partial(_complete, training.reader)))
+
+
+def by_fold(reader: CaseReader, partition: Partition) -> Iterator[tuple[int, Cases]]:
+    """The cases of each fold in a partition of `Folds.attached`. All must be complete."""
+    data = partition.read()
+    labels = fold_labels(data)
+    order = np.argsort(labels, kind="stable")
+    cases = reader.read(partition, data)
+    edges = np.concatenate([[0], np.cumsum(np.bincount(labels))])
+    for fold, (start, stop) in enumerate(pairwise(edges)):
+        if stop > start:
+            yield fold, cases.taken(order[start:stop])
+
+
+def fold_labels(data: pa.Table) -> NDArray[np.integer]:
+    column = data.column(_FOLD).combine_chunks()
+    stored = np.frombuffer(column.buffers()[1] or b"", f"u{column.type.bit_width // 8}")
+    return stored[column.offset : column.offset + len(column)]
+
+
+def fold_summaries(problem: Problem, folds: Folds, stable: bool) -> tuple[list[Summary], Extent]:
+    """One pass, whatever the number of folds."""
+    totals = [Summary.empty(problem.basis.size + 1, stable)] * folds.count
+    extents = []
+    work = partial(_summaries, problem.reader, problem.basis, stable)
+    for summaries, extent in folds.attached(problem.table).map(work):
+        extents += extent
+        for fold, summary in summaries.items():
+            totals[fold] += summary
+    return totals, sum(extents[1:], extents[0])
+
+
+def _summaries(
+    reader: CaseReader, basis: Basis, stable: bool, partition: Partition
+) -> tuple[dict[int, Summary], list[Extent]]:
+    summaries, extent = {}, []
+    for fold, cases in by_fold(reader, partition):
+        summaries[fold] = summarise(weighted_blocks(reader, basis, cases), basis, stable)
+        extent = [cases.extent]
+    return summaries, extent
+
+
+def _cuts(rows: int, count: int) -> list[int]:
+    return [i * rows // count for i in range(1, count)]
+
+
+def _complete(reader: CaseReader, partition: Partition) -> Selection:
+    used = reader.read(partition).used
+    return Selection.every(partition.n_rows) if used is None else Selection.of(used)
+
+
+def _encoded(partition: Partition) -> tuple[np.ndarray, list[object]]:
+    return levels.encode(partition.read().column(0))
+
+
+def _numbers(partition: Partition) -> np.ndarray:
+    return to_floats(partition.read().column(0))

@@ -1,0 +1,257 @@
+"""Lasso, Huber and boosted trees, through one adapter to scikit-learn."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+
+from fitgraph.numerics.arrays import Floats, nonzero
+from fitgraph.numerics.basis import Basis, Variable
+from fitgraph.numerics.double_double import DoubleDouble
+from fitgraph.runtime.errors import counted
+from fitgraph.sdk import Advanced, Features, InputError, Model, Range, Vector, node, note, warn
+from fitgraph.values.display import format_number
+from fitgraph.values.model import Method
+from fitgraph.values.training import Training
+from fitgraph_nodes.fit._problem import Fit, Problem, Tally
+from fitgraph_nodes.fit.least_squares import independent_problem
+
+LASSO, HUBER, TREES = "Lasso", "Huber", "Boosted trees"
+_FEWEST_ROWS = 3
+_LASSO_FOLDS = 10
+
+
+@node("fit.lasso", title="Lasso", keywords=("regularisation", "l1", "sparse", "selection"))
+def lasso(
+    features: Features, target: Vector, penalty: Annotated[float | None, Range(0, 1e300)] = None
+) -> Fit:
+    """Fit a linear model that sets the coefficients of weak terms to zero.
+
+    It minimises J plus the penalty times the sum of the coefficients' sizes. Terms are
+    standardised for the penalty unless Scale Features has scaled them.
+
+    Parameters
+    ----------
+    features
+        The terms. There may be more of them than rows.
+    target
+        The values to predict.
+    penalty
+        How hard to shrink. Left empty, it is chosen by 10-fold cross-validation.
+
+    Returns
+    -------
+    model
+        The fitted model.
+    coefficients
+        A number for each term, in the data's own units.
+    """
+    return Fit.of(fit_lasso(Training(features, target), penalty))
+
+
+@node("fit.huber", title="Huber", keywords=("robust", "outliers", "regression"))
+def huber(
+    features: Features, target: Vector, threshold: Annotated[float, Range(1, 1e6)] = 1.35
+) -> Fit:
+    """Fit a linear model that a few wild target values cannot drag far.
+
+    Parameters
+    ----------
+    features
+        The terms.
+    target
+        The values to predict.
+    threshold
+        Errors beyond this many typical errors count by their size, and not their square.
+
+    Returns
+    -------
+    model
+        The fitted model.
+    coefficients
+        A number for each term, in the data's own units.
+    """
+    return Fit.of(fit_huber(Training(features, target), threshold))
+
+
+@node(
+    "fit.boosted_trees",
+    title="Boosted Trees",
+    keywords=("gradient boosting", "nonlinear", "forest", "xgboost", "baseline"),
+)
+def boosted_trees(
+    features: Features,
+    target: Vector,
+    trees: Annotated[int, Range(1, 10_000)] = 100,
+    rate: Annotated[float, Range(1e-6, 1), Advanced()] = 0.1,
+    leaves: Annotated[int, Range(2, 1_000), Advanced()] = 31,
+    seed: Annotated[int, Range(0, 2**32 - 1), Advanced()] = 0,
+) -> Model:
+    """Fit a flexible model that finds curves and interactions by itself.
+
+    Compare it with a linear model to see how much the terms are missing. It has no equation,
+    and it cannot follow a trend beyond its training rows.
+
+    Parameters
+    ----------
+    features
+        The terms. Degree 1 is enough.
+    target
+        The values to predict.
+    trees
+        How many trees to add up.
+    rate
+        The share of each tree's correction that is used.
+    leaves
+        The most leaves in a tree.
+    seed
+        Fixes the rows that place the split points in a large table.
+    """
+    return fit_trees(Training(features, target), trees, rate, leaves, seed)
+
+
+def fit_lasso(training: Training, penalty: float | None = None) -> Model:
+    from sklearn.linear_model import Lasso, LassoCV
+    from sklearn.model_selection import KFold
+
+    if penalty == 0:
+        raise InputError("With no penalty this is least squares. Use Solve.", "penalty")
+    problem = _as_typed(training)
+    scaling = training.features.scaling
+    rows = _Rows(problem, np.arange(problem.basis.size), scaling.spreads if scaling else None)
+    options = {"fit_intercept": False, "max_iter": 50_000}
+    if penalty is None:
+        folds = KFold(min(_LASSO_FOLDS, len(rows.target)), shuffle=True, random_state=0)
+        options["fit_intercept"] = rows.centred
+        search = LassoCV(cv=folds, eps=1e-4, **options)
+        # Loose fits along the path only rank penalties. The chosen one is fitted again below.
+        _train(search, rows, quiet=True)
+        used = float(search.alpha_) * rows.unit
+        note(f"penalty {format_number(used, 3)}, by cross-validation")
+    else:
+        used = penalty
+    tall = len(rows.target) > rows.columns.shape[1]
+    estimator = Lasso(used / rows.unit, tol=1e-8, precompute=tall, **options)
+    _train(estimator, rows)
+    size = int(np.count_nonzero(estimator.coef_)) + rows.centred
+    return rows.linear_model(Method(LASSO, fit_lasso, {"penalty": penalty}), estimator, size)
+
+
+def fit_huber(training: Training, threshold: float = 1.35) -> Model:
+    from sklearn.linear_model import HuberRegressor
+
+    problem, _, solution = independent_problem(training)
+    rows = _Rows(problem, solution.kept)
+    estimator = HuberRegressor(
+        epsilon=threshold, alpha=0, max_iter=5_000, tol=1e-7, fit_intercept=rows.centred
+    )
+    _train(estimator, rows)
+    note(f"{counted(int(estimator.outliers_.sum()), 'row')} given less weight")
+    method = Method(HUBER, fit_huber, {"threshold": threshold})
+    return rows.linear_model(method, estimator, len(solution.kept))
+
+
+def fit_trees(training: Training, trees: int, rate: float, leaves: int, seed: int) -> Model:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    problem = _as_typed(training)
+    rows = _Rows(problem, np.arange(problem.basis.size))
+    estimator = HistGradientBoostingRegressor(
+        learning_rate=rate,
+        max_iter=trees,
+        max_leaf_nodes=leaves,
+        # The usual 20 would leave a small table with no split at all.
+        min_samples_leaf=int(np.clip(len(rows.target) // 10, 1, 20)),
+        early_stopping=False,
+        random_state=seed,
+    )
+    _train(estimator, rows)
+    errors = (estimator.predict(rows.columns) - rows.target) * rows.unit
+    settings = {"trees": trees, "rate": rate, "leaves": leaves, "seed": seed}
+    return problem.model(
+        Method(TREES, fit_trees, settings),
+        _Estimated(
+            estimator, problem.basis, rows.used, rows.means, rows.spreads, rows.middle, rows.unit
+        ),
+        None,
+        rows.tally.extent,
+        float(errors @ errors),
+        problem.total_squares(rows.tally),
+        trees * leaves,
+    )
+
+
+def _as_typed(training: Training) -> Problem:
+    """Penalties and splits belong to the terms as typed, and not to the solver's basis."""
+    problem = Problem(training)
+    problem.basis = problem.design.plain_basis
+    return problem
+
+
+class _Rows:
+    """The complete rows in standard units, on which scikit-learn's tolerances make sense."""
+
+    def __init__(self, problem: Problem, kept: np.ndarray, spreads: Floats | None = None) -> None:
+        self.problem = problem
+        self.tally: Tally = problem.held_rows()
+        held = self.tally.summary.matrix
+        self.centred = problem.basis.intercept is not None
+        self.used = kept[kept != problem.basis.intercept]
+        if len(held) < _FEWEST_ROWS or not len(self.used):
+            raise InputError(
+                f"This method needs {_FEWEST_ROWS} complete rows and a term that varies. Add some."
+            )
+        self.columns, target = held[:, self.used], held[:, -1]
+        self.means, self.middle = np.zeros(len(self.used)), 0.0
+        if self.centred:
+            constant = np.ptp(self.columns, axis=0) == 0
+            self.means = np.where(constant, self.columns[0], self.columns.mean(0))
+            self.middle = float(target.mean())
+        self.columns -= self.means
+        own = np.sqrt(np.einsum("ij,ij->j", self.columns, self.columns) / (len(held) - 1))
+        self.spreads = nonzero(own if spreads is None else spreads[self.used])
+        self.columns /= self.spreads
+        self.unit = float(np.linalg.norm(target - self.middle) / np.sqrt(len(held))) or 1.0
+        self.target = (target - self.middle) / self.unit
+
+    def linear_model(self, method: Method, estimator: Any, size: float) -> Model:
+        basis = self.problem.basis
+        weights = np.zeros(basis.size)
+        weights[self.used] = slopes = estimator.coef_ * self.unit / self.spreads
+        if self.centred:
+            offset = self.middle + estimator.intercept_ * self.unit
+            weights[basis.intercept] = offset - self.means @ slopes
+        return self.problem.linear_model(method, self.tally, DoubleDouble.of(weights), size=size)
+
+
+def _train(estimator: Any, rows: _Rows, quiet: bool = False) -> None:
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always")
+        try:
+            estimator.fit(rows.columns, rows.target)
+        except ValueError as error:
+            raise InputError(f"The fit failed on these rows: {error} Try Solve.") from error
+    if not quiet and any(issubclass(w.category, ConvergenceWarning) for w in raised):
+        warn("The fit did not converge. Use fewer correlated terms, or a larger penalty.")
+
+
+@dataclass(frozen=True, eq=False)
+class _Estimated:
+    estimator: Any
+    basis: Basis
+    used: np.ndarray
+    means: Floats
+    spreads: Floats
+    middle: float
+    unit: float
+
+    def __call__(self, variables: Sequence[Variable], rows: int) -> Floats:
+        predicted = np.empty(rows)
+        for stretch, block in self.basis.blocks(variables, rows):
+            columns = (block[self.used].T - self.means) / self.spreads
+            predicted[stretch] = self.estimator.predict(np.nan_to_num(columns))
+        return predicted * self.unit + self.middle

@@ -1,0 +1,1 @@
+"""Measure errors, and choose between models."""

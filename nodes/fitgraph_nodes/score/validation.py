@@ -1,0 +1,237 @@
+"""Cross-validation of one model, and an honest choice among several."""
+
+import math
+from collections import Counter
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fitgraph.numerics.arrays import Floats, nonzero
+from fitgraph.runtime.errors import counted, listing
+from fitgraph.sdk import InputError, Items, Model, Table, node, note
+from fitgraph.values.display import format_number
+from fitgraph_nodes.score._trials import (
+    FoldCount,
+    Outcome,
+    Repeats,
+    Scheme,
+    SchemeColumn,
+    Seed,
+    try_models,
+)
+
+_CONFIDENCE = 0.95
+# Differences below this share of the target's spread are rounding.
+_ROUNDING = 1e-10
+
+
+class Validated(NamedTuple):
+    mae: float
+    rmse: float
+    r_squared: float
+    rows: int
+    by_fold: Table
+
+
+@node(
+    "score.cross_validate",
+    title="Cross-Validate",
+    keywords=("k-fold", "leave-one-out", "loo", "cv", "validation", "time series", "holdout"),
+)
+def cross_validate(
+    model: Model,
+    table: Table | None = None,
+    folds: FoldCount = 10,
+    repeats: Repeats = 1,
+    seed: Seed = 0,
+    scheme: Scheme = "k-fold",
+    column: SchemeColumn = "",
+) -> Validated:
+    """Estimate a model's error on new rows, by refitting its whole recipe without each fold.
+
+    Levels, scaling and any chosen penalty are learnt again in each fold, so nothing leaks from
+    the rows being scored.
+
+    Parameters
+    ----------
+    model
+        The model whose recipe is tried.
+    table
+        The rows to use. Unwired, they are the model's own.
+    folds
+        How many parts to cut the rows into.
+    repeats
+        How many different shuffles to pool.
+    seed
+        Fixes the shuffles.
+    scheme
+        "by group" keeps each group in one fold. "forward in time" trains only on earlier rows.
+    column
+        The group, or the time. Without one, time is the order of the rows.
+
+    Returns
+    -------
+    mae
+        The mean size of the held-out errors.
+    rmse
+        The root of their mean square.
+    r_squared
+        The share of the target's variance that is explained on held-out rows.
+    rows
+        How many rows were scored.
+    by_fold
+        The rows, MAE and RMSE of each fold.
+    """
+    outcome = try_models([model], table, scheme, folds, repeats, seed, column)
+    rows, absolute, squared = outcome.sums[0]
+    by_fold = Table.from_columns(
+        {
+            "fold": np.arange(1, len(rows) + 1),
+            "rows": rows.astype(np.int64),
+            "mae": absolute / rows,
+            "rmse": np.sqrt(squared / rows),
+        }
+    )
+    spread = float(outcome.target.squares[0])
+    r_squared = 1 - float(squared.sum()) / spread if spread else math.nan
+    mae, rmse = (float(outcome.pooled(metric)[0]) for metric in ("mae", "rmse"))
+    return Validated(mae, rmse, r_squared, round(rows.sum() / outcome.repeats), by_fold)
+
+
+class Compared(NamedTuple):
+    verdict: str
+    ranking: Table
+    model: Model
+
+
+@node(
+    "score.compare_models",
+    title="Compare Models",
+    keywords=("choose", "select", "rank", "best", "test and score", "one standard error"),
+)
+def compare_models(
+    *model: Items[Model],
+    table: Table | None = None,
+    metric: Literal["mae", "rmse"] = "mae",
+    folds: FoldCount = 10,
+    repeats: Repeats = 1,
+    seed: Seed = 0,
+    scheme: Scheme = "k-fold",
+    column: SchemeColumn = "",
+) -> Compared:
+    """Cross-validate models on the same rows and folds, and say whether one is really better.
+
+    A difference's standard error comes from the paired folds, widened for the overlap of their
+    training rows. A difference whose 95% limits hold zero is too close to call.
+
+    Parameters
+    ----------
+    model
+        A model, or a list of them. All must have the same target.
+    table
+        The rows to use. Unwired, they are the models' own.
+    metric
+        The error to rank by.
+    folds
+        How many parts to cut the rows into.
+    repeats
+        How many different shuffles to pool.
+    seed
+        Fixes the shuffles.
+    scheme
+        "by group" keeps each group in one fold. "forward in time" trains only on earlier rows.
+    column
+        The group, or the time. Without one, time is the order of the rows.
+
+    Returns
+    -------
+    verdict
+        The result in plain words.
+    ranking
+        Each model's errors, and its difference from the best with that difference's limits.
+    model
+        The simplest model within one standard error of the best.
+    """
+    from scipy.special import stdtrit
+
+    models = [item for items in model for item in items]
+    if len(models) < 2:
+        raise InputError("Comparing needs two models. Wire another, or use Cross-Validate.")
+    names = _names(models, [label for items in model for label in items.labels])
+    outcome = try_models(models, table, scheme, folds, repeats, seed, column)
+    if len(outcome.rows) < 2:
+        raise InputError("Only one fold could be scored. Use more folds or rows.", "folds")
+    scores = outcome.pooled(metric)
+    order = np.argsort(scores, kind="stable")
+    best = int(order[0])
+    behind, errors = scores - scores[best], _standard_errors(outcome, metric, best)
+    rounding = _ROUNDING * float(outcome.target.sample_sd[0])
+    margins = errors * stdtrit(len(outcome.rows) - 1, (1 + _CONFIDENCE) / 2)
+    close = behind <= margins + rounding
+    within_one = [int(place) for place in order if behind[place] <= errors[place] + rounding]
+    chosen = min(within_one, key=lambda place: models[place].size)
+    results = np.where(close, "too close to call", "worse").tolist()
+    results[best] = "lowest error"
+    numbers = {
+        "mae": outcome.pooled("mae"),
+        "rmse": outcome.pooled("rmse"),
+        "behind": behind,
+        "std_error": errors,
+        "low": behind - margins,
+        "high": behind + margins,
+    }
+    ranking = Table.from_columns(
+        {
+            "model": [names[place] for place in order],
+            **{name: values[order] for name, values in numbers.items()},
+            "result": [results[place] for place in order],
+            "chosen": order == chosen,
+        }
+    )
+    note(f"{counted(round(outcome.rows.sum() / outcome.repeats), 'row')}, {scheme}")
+
+    rivals = [names[place] for place in order[1:] if close[place]]
+    nearest = order[1]
+    lead = (
+        f"{metric.upper()} {format_number(scores[best], 4)}, ahead by "
+        f"{format_number(behind[nearest], 2)} ± {format_number(margins[nearest], 2)}"
+    )
+    if rivals:
+        verdict = (
+            f'Too close to call: "{names[best]}" has the lowest error ({lead}), but these rows '
+            f'cannot tell it from {listing(rivals, 3)}. Chosen: "{names[chosen]}", the simplest '
+            "within one standard error."
+        )
+    else:
+        verdict = f'"{names[best]}" is clearly the best ({lead}).'
+    return Compared(verdict, ranking, models[chosen])
+
+
+def _standard_errors(outcome: Outcome, metric: str, best: int) -> Floats:
+    """Nadeau and Bengio's corrected variance of each mean difference from the best."""
+    losses, rows = outcome.sums[:, 1 if metric == "mae" else 2], outcome.rows
+    differences = losses - losses[best]
+    away = differences - differences.sum(1, keepdims=True) / rows.sum() * rows
+    variance = (away**2).sum(1) / (len(rows) - 1) / rows.mean() ** 2
+    overlap = 1 / max(1, len(rows) / outcome.repeats - 1)
+    errors: Floats = np.sqrt(variance * (1 / len(rows) + overlap))
+    if metric == "mae":
+        return errors
+    roots = outcome.pooled("rmse")
+    # a - b = (a² - b²) / (a + b)
+    return errors / nonzero(roots + roots[best])
+
+
+def _names(models: list[Model], labels: list[str]) -> list[str]:
+    """The shortest kind of name that tells the models apart."""
+    methods = [model.method.name for model in models]
+    labelled = [f"{m}, {label}" if label else m for m, label in zip(methods, labels, strict=True)]
+    degrees = [
+        f"{name}, degree {model.design.recipe.degree}" if methods.count(name) > 1 else name
+        for name, model in zip(methods, models, strict=True)
+    ]
+    full = [model.label for model in models]
+    for names in (labels, labelled, degrees, full):
+        if all(names) and max(Counter(names).values()) == 1:
+            return names
+    return [f"{number}: {name}" for number, name in enumerate(full, 1)]
