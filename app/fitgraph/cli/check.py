@@ -11,13 +11,12 @@ from fitgraph.engine.interface import Message, input_value, output_ports
 from fitgraph.engine.paths import typed_paths
 from fitgraph.engine.registry import Registry
 from fitgraph.engine.specs import Specs
-from fitgraph.engine.validation import problems
+from fitgraph.engine.validation import problems, write_problems
 from fitgraph.export.json_output import value_json
 from fitgraph.export.opening import Opened, open_graph, read_guard
 from fitgraph.export.presentation import Grid
 from fitgraph.export.terminal import print_section
 from fitgraph.runtime.errors import InputError, counted
-from fitgraph.sdk import Input, Writes
 from fitgraph.sdk.port_types import ANY
 
 _VALUE_CHARACTERS = 60
@@ -56,13 +55,10 @@ def _print_ports(graph: Graph, specs: Specs) -> None:
 def _file_problems(opened: Opened, registry: Registry) -> Iterator[Message]:
     files = read_guard(opened.graph, registry, opened.folder, also=[opened.path])
     files.write_folder = opened.write_folder
+    yield from map(Message._make, write_problems(opened.graph, registry, files))
     for typed in typed_paths(opened.graph, registry):
-        if not typed.in_use:
-            continue
         try:
-            if isinstance(typed.rule, Writes):
-                files.for_writing(typed.path, Input("path", ANY, hints=(typed.rule,)))
-            elif not files.locate(typed.path).exists():
+            if typed.in_use and not typed.writes and not files.locate(typed.path).exists():
                 raise InputError(f"{typed.text} does not exist. Correct the path.")
         except (InputError, OSError) as error:
             yield Message(str(typed.place), str(error))

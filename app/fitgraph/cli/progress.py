@@ -3,8 +3,11 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from threading import Event, Thread
 
+from fitgraph.cli.interrupt import stop
+from fitgraph.runtime.context import Context, running_in
 from fitgraph.runtime.text import printable
 
 _PATIENCE_SECONDS = 0.5
@@ -55,3 +58,12 @@ def progress_bar() -> Iterator[Callable[[str, float], None] | None]:
     finally:
         finished.set()
         painter.join()
+
+
+@contextmanager
+def working_on(name: str) -> Iterator[None]:
+    """Give a progress bar and Ctrl-C to work that is done outside a graph."""
+    with progress_bar() as report, running_in(Context(stop, report and partial(report, name))):
+        if report:
+            report(name, 0)
+        yield

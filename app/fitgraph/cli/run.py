@@ -8,7 +8,7 @@ import typer
 
 from fitgraph.cli import interrupt
 from fitgraph.cli.messages import complain_of, prints_to_stderr, say
-from fitgraph.cli.options import GraphPath, NodeFiles, Scheduler
+from fitgraph.cli.options import GraphPath, NodeFiles, Scheduler, require_ending
 from fitgraph.cli.progress import progress_bar
 from fitgraph.cli.settings import with_settings
 from fitgraph.engine.evaluator import Evaluator
@@ -45,6 +45,7 @@ def command(
             opened = open_graph(graph, registry)
             document, allowed = with_settings(opened.graph, registry, settings or ())
             if report:
+                require_ending(report, ".html", ".htm")
                 guard = read_guard(document, registry, opened.folder, also=[opened.path])
                 guard.require_unread(report)
             if scheduler:

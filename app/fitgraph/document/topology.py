@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
+from heapq import heappop, heappush
 
 from fitgraph.document.graph import Graph
 from fitgraph.runtime.errors import GraphError
@@ -28,6 +29,21 @@ def in_order(graph: Graph) -> list[str]:
     except CycleError as error:
         loop = " → ".join(error.args[1][:12])
         raise GraphError(f"The wires make a loop: {loop}. Remove one of them.") from None
+
+
+def in_file_order(graph: Graph) -> list[str]:
+    """Like `in_order`, but as near to the order of the file as the wires allow: for reading."""
+    places = {node_id: place for place, node_id in enumerate(graph.nodes)}
+    sorter = TopologicalSorter(feeders(graph))
+    sorter.prepare()
+    ready: list[tuple[int, str]] = []
+    order: list[str] = []
+    while sorter.is_active():
+        for node_id in sorter.get_ready():
+            heappush(ready, (places[node_id], node_id))
+        order.append(heappop(ready)[1])
+        sorter.done(order[-1])
+    return order
 
 
 def downstream(graph: Graph, nodes: Iterable[str]) -> set[str]:

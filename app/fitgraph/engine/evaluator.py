@@ -17,13 +17,12 @@ from hashlib import blake2b
 from pathlib import Path
 from threading import Event
 from time import perf_counter
-from typing import Any
 
 from cachetools import LRUCache
 
 from fitgraph.document.graph import Graph, Node, Port
 from fitgraph.document.topology import downstream, in_order
-from fitgraph.engine.file_access import FileAccess
+from fitgraph.engine.file_access import FileAccess, located
 from fitgraph.engine.lists import call, from_json
 from fitgraph.engine.paths import typed_paths
 from fitgraph.engine.registry import Registry
@@ -171,23 +170,20 @@ class _Run:
         """Make the paths among the inputs absolute, and fingerprint those that are read."""
         files: dict[str, str] = {}
 
-        def locate(name: str, value: Any) -> object:
-            if isinstance(value, Items):
-                names = [Path(v).name if isinstance(v, str) else "" for v in value]
-                labels = [label or name for label, name in zip(value.labels, names, strict=True)]
-                return Items([locate(name, item) for item in value], labels)
-            port = spec.input_named[name]
-            path = port.accept(value)
-            assert isinstance(path, Path)
-            if name in spec.write_ports:
-                return self._files.for_writing(path, port)
+        def for_reading(path: Path) -> Path:
             path = self._files.for_reading(path)
             files[str(path)] = fingerprint(path)
             return path
 
         for name in (*spec.read_ports, *spec.write_ports):
-            if name in inputs:
-                inputs[name] = locate(name, inputs[name])
+            port = spec.input_named[name]
+            # An optional path that is left empty must not come to mean the graph's folder.
+            if not port.required and inputs.get(name, "") == "":
+                inputs.pop(name, None)
+                continue
+            for_writing = partial(self._files.for_writing, port=port)
+            locate = for_writing if name in spec.write_ports else for_reading
+            inputs[name] = located(port, inputs[name], locate)
         return files
 
     def _compute(

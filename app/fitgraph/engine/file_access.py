@@ -1,13 +1,13 @@
 """Where a graph may read and write. A shared graph is untrusted."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fitgraph.runtime.errors import InputError
-from fitgraph.sdk import Input, Writes
+from fitgraph.sdk import Input, Items, Writes
 
 
 @dataclass
@@ -75,6 +75,16 @@ class FileAccess:
                     "Choose another name.",
                     port,
                 )
+
+
+def located(port: Input, value: object, locate: Callable[[Path], Path]) -> object:
+    """Apply `locate` to the path at an input, or to each in a list, labelled by its file name."""
+    if isinstance(value, Items):
+        names = [Path(item).name if isinstance(item, str | Path) else "" for item in value]
+        labels = [label or name for label, name in zip(value.labels, names, strict=True)]
+        return Items([located(port, item, locate) for item in value], labels)
+    path = port.type.element.convert(value) if port.type.item else port.accept(value)
+    return locate(Path(str(path)))
 
 
 def _real(path: Path) -> Path:

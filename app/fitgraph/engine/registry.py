@@ -51,6 +51,9 @@ class Registry:
             return
         if package != BUILT_IN:
             declaration.spec  # noqa: B018  (a bad signature must fail here, as a warning)
+        if package != BUILT_IN and self._packages.get(declaration.type) == package:
+            # A notebook cell or a user's file may be run again after an edit.
+            self._declared[declaration.type] = declaration
         if self._declared.setdefault(declaration.type, declaration) is not declaration:
             owner = self._packages[declaration.type]
             self.warnings.append(
@@ -71,6 +74,17 @@ class Registry:
     @property
     def types(self) -> list[str]:
         return list(self._declared)
+
+    @property
+    def function_names(self) -> dict[str, str]:
+        """The type that each function name stands for. The first to load keeps a name."""
+        return {d.function.__name__: type_ for type_, d in reversed(self._declared.items())}
+
+    def copy(self) -> "Registry":
+        """The same nodes, in a registry that can be added to by itself."""
+        other = Registry()
+        other._declared, other._packages = dict(self._declared), dict(self._packages)
+        return other
 
     def package_of(self, type_: str) -> str | None:
         return self._packages.get(type_)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from fitgraph.document.graph import CUSTOM_PREFIX, Graph, Node
-from fitgraph.engine.registry import Registry
+from fitgraph.engine.registry import BUILT_IN, Registry
 from fitgraph.runtime import limits
 from fitgraph.runtime.errors import suggest
 from fitgraph.sdk import Advanced, Input, NodeSpec, Output
@@ -129,3 +129,12 @@ class Specs:
 
 class Unused:
     """Marks an input that has a wire or a value, but that the node does not take."""
+
+
+def with_packages(graph: Graph, registry: Registry) -> Graph:
+    """Record which plug-in provides each node type in use. Call it before saving."""
+    parts = (graph, *graph.definitions.values())
+    types = {node.type for part in parts for node in part.nodes.values()}
+    found = {type_: registry.package_of(type_) or graph.packages.get(type_) for type_ in types}
+    packages = {type_: name for type_, name in found.items() if name and name != BUILT_IN}
+    return graph if packages == graph.packages else replace(graph, packages=packages)

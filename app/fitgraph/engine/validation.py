@@ -1,14 +1,17 @@
 """Find a graph's mistakes without running it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from fitgraph.document.graph import Graph, Port
+from fitgraph.engine.file_access import FileAccess
 from fitgraph.engine.lists import call, from_json
+from fitgraph.engine.paths import typed_paths
 from fitgraph.engine.registry import Registry
 from fitgraph.engine.specs import Specs
 from fitgraph.runtime.errors import GraphError, InputError, suggest
-from fitgraph.sdk import NodeSpec
+from fitgraph.sdk import Input, NodeSpec
+from fitgraph.sdk.port_types import ANY
 
 
 class Problem(NamedTuple):
@@ -57,14 +60,24 @@ def wire_problem(specs: Mapping[str, NodeSpec], source: Port, target: Port) -> s
     return f'"{target.name}" takes {takes}, and "{source.name}" gives {gives}.'
 
 
-def problems(graph: Graph, registry: Registry) -> list[Problem]:
+def problems(graph: Graph, registry: Registry, supplied: Iterable[Port] = ()) -> list[Problem]:
     """Missing node types and inputs, wires of the wrong type, and typed values that do not fit."""
     lookup = Specs(registry, graph)
-    found = list(_problems(graph, lookup, set()))
+    found = list(_problems(graph, lookup, set(supplied)))
     for name, definition in graph.definitions.items():
         inner = _problems(definition, lookup, set(definition.inputs.values()))
         found += [Problem(f"{name}/{problem.node}", problem.message) for problem in inner]
     return found
+
+
+def write_problems(graph: Graph, registry: Registry, files: FileAccess) -> Iterator[Problem]:
+    """Typed paths that their writers would be refused."""
+    for typed in typed_paths(graph, registry):
+        if typed.writes and typed.in_use:
+            try:
+                files.for_writing(typed.path, Input("path", ANY, hints=(typed.rule,)))
+            except InputError as error:
+                yield Problem(str(typed.place), str(error))
 
 
 def _problems(graph: Graph, lookup: Specs, supplied: set[Port]) -> Iterator[Problem]:
