@@ -1,47 +1,299 @@
 """Nodes that turn files and typed text into tables."""
 
 from pathlib import Path
-from typing import Annotated
-
-import pyarrow as pa
+from typing import Annotated, Literal
 
 from fitgraph.runtime.files import fingerprint
-from fitgraph.sdk import InputError, Multiline, Reads, Table, node
+from fitgraph.sdk import Advanced, Multiline, Range, Reads, Table, node
+
+TEXT_FILES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data", ".gz")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET_FILES = (".parquet", ".pq")
+
+Setting = Annotated[str, Advanced()]
+Lines = Annotated[int | None, Range(0), Advanced()]
+DecimalMark = Annotated[Literal["auto", ".", ","], Advanced()]
+DateOrder = Annotated[Literal["auto", "day first", "month first", "year first"], Advanced()]
 
 
-@node("table.read_csv", title="CSV Reader", category="Read", keywords=("open", "load", "file"))
-def read_csv(path: Annotated[Path, Reads((".csv",))], missing: str = "") -> Table:
-    """Read a table from a text file.
+def _source(reader: str, path: Path, *settings: object) -> str:
+    """Two reads of one file with the same settings give the same rows."""
+    return repr((reader, fingerprint(Path(path)), settings))
+
+
+@node(
+    "table.read_csv",
+    title="CSV Reader",
+    category="Read",
+    keywords=("open", "load", "import", "file", "tsv", "text", "data"),
+)
+def read_csv(
+    path: Annotated[Path, Reads(TEXT_FILES)],
+    missing: str = "",
+    separator: Setting = "",
+    decimal: DecimalMark = "auto",
+    date_order: DateOrder = "auto",
+    header_line: Lines = None,
+    data_line: Lines = None,
+    footer_lines: Lines = None,
+    text_columns: Setting = "",
+    number_columns: Setting = "",
+    encoding: Setting = "",
+) -> Table:
+    """Read a table from a text file, finding its separator, header and column types.
+
+    The node shows what it decided, and each decision has a setting. A column with a bad or
+    ambiguous cell is kept as text, and using it gives a message that names the line.
 
     Parameters
     ----------
     path
-        The file.
+        The file, which may be gzipped.
     missing
-        More markers of a missing value, with `;` between them.
+        More markers of a missing value, with `;` between them, such as `-999;pending`.
+    separator
+        One character, or `tab`, `spaces`, `wide spaces` or `none`. Empty finds it.
+    decimal
+        The decimal mark. The other of the two groups thousands.
+    date_order
+        How to read a date such as 01/02/2021.
+    header_line
+        The number of the line with the column names, or 0 if there is none.
+    data_line
+        The number of the first line of data.
+    footer_lines
+        How many filled lines to leave out at the end. With 0, even totals are data.
+    text_columns
+        Columns to keep as they are written, with commas between their names.
+    number_columns
+        Columns to read as numbers even if they look like codes.
+    encoding
+        Such as `cp1251` or `shift_jis`. Empty finds UTF-8, UTF-16 and Windows Latin.
     """
-    return _plain(str(path), missing, fingerprint(Path(path)) + missing)
+    from fitgraph_nodes.read._options import Options
+    from fitgraph_nodes.read._survey import survey
+    from fitgraph_nodes.read._text import file_sheet
+
+    options = Options(
+        missing,
+        separator,
+        decimal,
+        date_order,
+        header_line,
+        data_line,
+        footer_lines,
+        text_columns,
+        number_columns,
+        encoding,
+    )
+    return survey([file_sheet(path, options)], options).table(_source("csv", path, options))
 
 
-@node("table.enter", title="Enter Table", category="Read", keywords=("type", "paste", "rows"))
-def enter_table(text: Annotated[str, Multiline()]) -> Table:
-    """Type a small table.
+@node(
+    "table.read_excel",
+    title="Excel Reader",
+    category="Read",
+    keywords=("open", "load", "import", "workbook", "spreadsheet", "xlsx", "ods"),
+)
+def read_excel(
+    path: Annotated[Path, Reads(WORKBOOKS)],
+    sheet: str = "",
+    missing: str = "",
+    decimal: DecimalMark = "auto",
+    date_order: DateOrder = "auto",
+    header_line: Lines = None,
+    data_line: Lines = None,
+    footer_lines: Lines = None,
+    text_columns: Setting = "",
+    number_columns: Setting = "",
+) -> Table:
+    """Read a sheet of an Excel or OpenDocument workbook, by the rules of CSV Reader.
+
+    Parameters
+    ----------
+    path
+        The workbook.
+    sheet
+        The sheet's name. Empty means the first visible sheet with a table of numbers.
+    missing
+        More markers of a missing value, with `;` between them, such as `-999;pending`.
+    decimal
+        The decimal mark. The other of the two groups thousands.
+    date_order
+        How to read a date such as 01/02/2021.
+    header_line
+        The number of the line with the column names, or 0 if there is none.
+    data_line
+        The number of the first line of data.
+    footer_lines
+        How many filled lines to leave out at the end. With 0, even totals are data.
+    text_columns
+        Columns to keep as they are written, with commas between their names.
+    number_columns
+        Columns to read as numbers even if they look like codes.
+    """
+    from fitgraph_nodes.read._options import Options
+    from fitgraph_nodes.read._survey import survey
+    from fitgraph_nodes.read._workbook import workbook_sheet
+
+    options = Options(
+        missing,
+        "",
+        decimal,
+        date_order,
+        header_line,
+        data_line,
+        footer_lines,
+        text_columns,
+        number_columns,
+    )
+    found = survey([workbook_sheet(Path(path), sheet, options)], options)
+    return found.table(_source("excel", path, sheet, options))
+
+
+@node(
+    "table.read_parquet",
+    title="Parquet Reader",
+    category="Read",
+    keywords=("open", "load", "import", "arrow", "columnar"),
+)
+def read_parquet(path: Annotated[Path, Reads(PARQUET_FILES)]) -> Table:
+    """Read a Parquet file into memory.
+
+    Parameters
+    ----------
+    path
+        The file. For a folder, or a file larger than memory, use Dataset Reader.
+    """
+    from fitgraph_nodes.read._parquet import read_whole
+
+    return Table.from_arrow(read_whole(path), source=_source("parquet", path))
+
+
+@node(
+    "table.read_dataset",
+    title="Dataset Reader",
+    category="Read",
+    keywords=("large", "big", "stream", "folder", "partition", "parquet", "csv", "dask"),
+)
+def read_dataset(
+    path: Annotated[Path, Reads(PARQUET_FILES + TEXT_FILES, folder=True)],
+    missing: str = "",
+    separator: Setting = "",
+    decimal: DecimalMark = "auto",
+    date_order: DateOrder = "auto",
+    header_line: Lines = None,
+    data_line: Lines = None,
+    footer_lines: Lines = None,
+    text_columns: Setting = "",
+    number_columns: Setting = "",
+    encoding: Setting = "",
+) -> Table:
+    """Read a huge file or a folder of files in parts, without holding it in memory.
+
+    Later nodes read only the columns that they use. The settings are those of CSV Reader, and
+    apply to each text file.
+
+    Parameters
+    ----------
+    path
+        A Parquet or CSV file, or a folder of either, which is read in order of name.
+    missing
+        More markers of a missing value, with `;` between them, such as `-999;pending`.
+    separator
+        One character, or `tab`, `spaces`, `wide spaces` or `none`. Empty finds it.
+    decimal
+        The decimal mark. The other of the two groups thousands.
+    date_order
+        How to read a date such as 01/02/2021.
+    header_line
+        The number of the line with the column names, or 0 if there is none.
+    data_line
+        The number of the first line of data.
+    footer_lines
+        How many filled lines to leave out at the end. With 0, even totals are data.
+    text_columns
+        Columns to keep as they are written, with commas between their names.
+    number_columns
+        Columns to read as numbers even if they look like codes.
+    encoding
+        Such as `cp1251` or `shift_jis`. Empty finds UTF-8, UTF-16 and Windows Latin.
+    """
+    from fitgraph_nodes.read._dataset import open_dataset
+    from fitgraph_nodes.read._options import Options
+
+    options = Options(
+        missing,
+        separator,
+        decimal,
+        date_order,
+        header_line,
+        data_line,
+        footer_lines,
+        text_columns,
+        number_columns,
+        encoding,
+    )
+    schema, pieces = open_dataset(Path(path), options)
+    return Table.from_pieces(schema, pieces, _source("dataset", path, options))
+
+
+@node(
+    "table.enter",
+    title="Enter Table",
+    category="Read",
+    keywords=("type", "paste", "rows", "query", "manual"),
+)
+def enter_table(
+    text: Annotated[str, Multiline()],
+    decimal: DecimalMark = "auto",
+    date_order: DateOrder = "auto",
+    header_line: Lines = None,
+    data_line: Lines = None,
+    footer_lines: Lines = None,
+    text_columns: Setting = "",
+    number_columns: Setting = "",
+    missing: Setting = "",
+    separator: Setting = "",
+) -> Table:
+    """Type a small table, or paste one from a spreadsheet.
 
     Parameters
     ----------
     text
-        A line of column names, then a line for each row.
+        A line of column names, then a line for each row. It is read like a CSV file.
+    decimal
+        The decimal mark. The other of the two groups thousands.
+    date_order
+        How to read a date such as 01/02/2021.
+    header_line
+        The number of the line with the column names, or 0 if there is none.
+    data_line
+        The number of the first line of data.
+    footer_lines
+        How many filled lines to leave out at the end. With 0, even totals are data.
+    text_columns
+        Columns to keep as they are written, with commas between their names.
+    number_columns
+        Columns to read as numbers even if they look like codes.
+    missing
+        More markers of a missing value, with `;` between them, such as `-999;pending`.
+    separator
+        One character, or `tab`, `spaces`, `wide spaces` or `none`. Empty finds it.
     """
-    return _plain(pa.BufferReader(f"{text}\n".encode()), "", None)
+    from fitgraph_nodes.read._options import Options
+    from fitgraph_nodes.read._survey import survey
+    from fitgraph_nodes.read._text import typed_sheet
 
-
-def _plain(file: object, missing: str, source: str | None) -> Table:
-    from pyarrow import csv
-
-    options = csv.ConvertOptions(null_values=["NA", "", *missing.split(";")])
-    try:
-        data = csv.read_csv(file, convert_options=options)
-    except (OSError, pa.ArrowInvalid) as error:
-        raise InputError(f"The table could not be read: {error}") from error
-    fields = [f.with_type(pa.float64()) if f.type == pa.int64() else f for f in data.schema]
-    return Table.from_arrow(data.cast(pa.schema(fields)), source=source)
+    options = Options(
+        missing,
+        separator,
+        decimal,
+        date_order,
+        header_line,
+        data_line,
+        footer_lines,
+        text_columns,
+        number_columns,
+    )
+    return survey([typed_sheet(text, options)], options).table(None)

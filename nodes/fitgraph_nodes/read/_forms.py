@@ -1,0 +1,189 @@
+"""What the text of one cell looks like: a number, a date, a missing marker or words.
+
+Nothing here depends on a digit's value, except on a zero that starts a run of digits. So a column
+is judged by its few distinct shapes (`_shapes.py`) and not cell by cell.
+"""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+# Any capitalisation counts. These are the spellings that the fast parser is told about.
+MARKERS = (
+    *("NA", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaN", "nan", "-nan", "NaT", "\\N"),
+    *("null", "NULL", "None", "?", "-", "--", "---", "–", "—", ".", "..", "...", "…"),
+    *("*" * count for count in range(1, 8)),
+)
+_FOLDED_MARKERS = frozenset(marker.casefold() for marker in MARKERS)
+
+
+class Look(Enum):
+    EMPTY = auto()
+    MARKER = auto()
+    WHOLE = auto()  # 12
+    PADDED = auto()  # 007
+    LONG = auto()  # more digits than a float keeps
+    UNMARKED = auto()  # 1e5, $12, 1 200: the same under either decimal mark
+    POINT = auto()  # 1.5, 1,200.5, 1,200,000
+    COMMA = auto()  # 1,5, 1.200,5, 1.200.000
+    MAYBE_POINT = auto()  # 1.234
+    MAYBE_COMMA = auto()  # 1,234
+    MEASURE = auto()  # 12 kg
+    DATE = auto()
+    BOOLEAN = auto()
+    TOTAL = auto()
+    WORDS = auto()
+
+
+MISSING = frozenset({Look.EMPTY, Look.MARKER})
+DIGITS = frozenset({Look.WHOLE, Look.PADDED, Look.LONG})
+UNSETTLED = frozenset({Look.MAYBE_POINT, Look.MAYBE_COMMA})
+NUMBERS = DIGITS | UNSETTLED | {Look.UNMARKED, Look.POINT, Look.COMMA}
+SETTLES = {".": Look.POINT, ",": Look.COMMA}
+
+
+class Form(NamedTuple):
+    """`digits` spans a number without its sign and unit, in characters of the cell."""
+
+    look: Look
+    unit: str = ""
+    negative: bool = False
+    digits: tuple[int, int] = (0, 0)
+
+
+_CURRENCY = r"(?:US|[RACS])?\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr\.?|zł|Kč"
+_NUMBER = re.compile(
+    rf"(?P<before>[-+−–(]?\s*(?P<prefix>{_CURRENCY})?\s*[-+−–(]?)"
+    r"(?P<digits>(?P<body>[.,]?[0-9](?:[0-9.,]|['’\s](?=[0-9]))*+)(?:[eE][-+]?[0-9]+)?"
+    r"|(?i:inf(?:inity)?))"
+    rf"(?P<after>\)?\s*(?P<suffix>{_CURRENCY}|%)?\s*[-)]?)"
+)
+_MEASURE = re.compile(r"[-+−]?[0-9][0-9.,]*+\s?(?!(?:st|nd|rd|th)$)((?:[^\W\d]|[°/ ]){1,12}+)")
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub[- ]?)?totals?|totale|totaal|sum|summe|gesamt|insgesamt|合计|合計):?", re.I
+)
+_LONGEST_NUMBER = 400
+_EXACT_DIGITS = 15
+
+
+def _grouped(group: str, mark: str) -> re.Pattern[str]:
+    thousands = rf"[1-9][0-9]{{0,2}}([{group}'’ \xa0\u2009\u202f])[0-9]{{3}}(?:\1[0-9]{{3}})*"
+    lakhs = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}|" if group == "," else ""
+    return re.compile(rf"(?:{lakhs}{thousands}|[0-9]*)(?:{mark})?")
+
+
+_WITH_POINT = _grouped(",", r"\.[0-9]*")
+_WITH_COMMA = _grouped(".", r",[0-9]+")
+
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+_MONTH = rf"(?P<name>{'|'.join(f'{m}|{m[:3]}' for m in MONTHS)}|sept)\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?"
+_TIME = (
+    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)"
+    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?(?:[ \u202f]?(?P<half>[ap])m)?"
+    r" ?(?:Z|UTC|GMT)?(?:(?P<east>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?"
+)
+_DATES = (
+    r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
+    rf"(?P<first>\d\d?)(?P<mark>[-/]|\. ?)(?P<middle>\d\d?)(?P=mark){_YEAR}",
+    rf"{_DAY}[-/ ]?{_MONTH}[-/, ]{{0,2}}{_YEAR}",
+    rf"{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
+    rf"(?P<year>\d{{4}})[-/ ]{_MONTH}(?:[-/ ]{_DAY})?",
+    rf"{_MONTH}[-/ ](?P<year>\d{{4}})",
+    r"(?P<year>\d{4})[-/M](?P<month>\d\d)",
+    r"(?P<month>\d\d?)/(?P<year>\d{4})",
+    r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
+)
+
+
+def match_date(text: str) -> re.Match[str] | None:
+    """The parts of a date, as named groups. `first` and `middle` await the column's order."""
+    if not (6 <= len(text) <= 60 and re.search(r"[0-9]{2}", text)):
+        return None
+    matches = (re.fullmatch(_WEEKDAY + date + _TIME, text, re.I | re.A) for date in _DATES)
+    return next(filter(None, matches), None)
+
+
+@lru_cache(maxsize=8192)
+def form_of(cell: str) -> Form:
+    text = cell.strip(PADDING)
+    folded = text.casefold()
+    if not text:
+        return Form(Look.EMPTY)
+    if folded in _FOLDED_MARKERS:
+        return Form(Look.MARKER)
+    if folded in ("true", "false"):
+        return Form(Look.BOOLEAN, negative=folded == "false")
+    if len(text) > _LONGEST_NUMBER or "    " in text.replace("\xa0", " ").lstrip("$€£-( "):
+        return Form(Look.WORDS)
+    if number := _number(text, cell.index(text)):
+        return number
+    if match_date(text):
+        return Form(Look.DATE)
+    if measure := _MEASURE.fullmatch(text):
+        return Form(Look.MEASURE, measure[1].strip())
+    return Form(Look.TOTAL if _TOTAL.fullmatch(text) else Look.WORDS)
+
+
+def _number(text: str, start: int) -> Form | None:
+    match = _NUMBER.fullmatch(text)
+    if match is None:
+        return None
+    signs = re.sub(r"[^-+−–()]", "", match["before"] + "|" + match["after"])
+    if signs not in ("", "+", "-", "−", "–", "()"):
+        return None
+    body, unit = match["body"] or "", match["prefix"] or match["suffix"] or ""
+    point, comma = _WITH_POINT.fullmatch(body), _WITH_COMMA.fullmatch(body)
+    if text.isdecimal() and text[0] == "0" and len(text) > 1:
+        look = Look.PADDED
+    elif text.lstrip("-+") == body and body.isdecimal():
+        look = Look.LONG if len(body) > _EXACT_DIGITS else Look.WHOLE
+    elif point and comma:
+        look = Look.MAYBE_POINT if "." in body else Look.MAYBE_COMMA if "," in body else None
+        if look and match["digits"] != body:  # Nobody groups thousands before an exponent.
+            look = Look.POINT if "." in body else Look.COMMA
+        elif look is Look.MAYBE_COMMA and match["prefix"] in ("$", "£"):
+            look = Look.POINT
+    elif point or comma:
+        look = Look.POINT if point else Look.COMMA
+    else:
+        return None
+    digits = (start + match.start("digits"), start + match.end("digits"))
+    return Form(look or Look.UNMARKED, unit, signs not in ("", "+"), digits)
+
+
+def kept_characters(cell: str, decimal: str) -> list[bool]:
+    """Which characters of a number spell its size: no sign, unit, padding or grouping."""
+    start, stop = form_of(cell).digits
+    return [
+        start <= i < stop and (c.isalnum() or c in "+-" or c == decimal) for i, c in enumerate(cell)
+    ]
+
+
+def number_in(cell: str, decimal: str) -> float | None:
+    """The value of a single cell, if it is a number under that decimal mark."""
+    form = form_of(cell)
+    if not is_number(form.look, decimal):
+        return None
+    kept = "".join(c for c, keep in zip(cell, kept_characters(cell, decimal), strict=True) if keep)
+    return float(kept.replace(",", ".")) * (-1 if form.negative else 1)
+
+
+def is_number(look: Look, decimal: str) -> bool:
+    return look in NUMBERS and look is not (Look.COMMA if decimal == "." else Look.POINT)
+
+
+def kind_in(cell: str) -> str | None:
+    """ "number", "date" or "text", or None for a missing cell."""
+    look = form_of(cell).look
+    if look in MISSING:
+        return None
+    return "number" if look in NUMBERS else "date" if look is Look.DATE else "text"

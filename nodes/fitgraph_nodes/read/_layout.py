@@ -1,0 +1,301 @@
+"""Where a table starts and ends among titles, comments, units and notes, in text or on a sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from fitgraph.runtime import limits
+from fitgraph.runtime.errors import InputError, listing
+from fitgraph_nodes.read._forms import PADDING, Look, form_of, kind_in, number_in
+from fitgraph_nodes.read._options import Options
+
+_PROFILE_ROWS = 60
+_UNIT = (
+    r"(?:[kmcµμnMG]?(?:g|m|s|l|L|V|A|W|Wh|Pa|Hz|J|N|mol|bar)|hPa|°?[CFK]|°|deg ?[CF]?|degrees?|%"
+    r"|h|hrs?|min|sec|days?|years?|yr|(?:sq\.? ?)?(?:ft|in|mi)|lbs?|mph|rpm|psi|pp[mb]|t|dB"
+    r"|count|USD|EUR|GBP|[$€£]|1|-)(?:\^?-?[23²³])?"
+)
+_UNITS = rf"\(.*\)|\[.*\]|[-=:+ ]+|{_UNIT}(?:[/·* ]{_UNIT})*"
+_NOTE = re.compile(r"#(?: |$)|```|\(\d+ rows?.*\)$|©|(?:data )?(?:sources?|notes?|quelle) ?:", re.I)
+_SUMMARY = re.compile(r"(?:average|mean|avg|(?:grand )?totals? .*|.* total):?", re.I)
+
+
+class Row(NamedTuple):
+    """A row with the lines it spans. `start` is its place in the file or on the sheet."""
+
+    line: int
+    cells: list[str]
+    start: int
+    last_line: int
+    quoted: bool = False
+
+    @property
+    def filled(self) -> list[int]:
+        return [i for i, cell in enumerate(self.cells) if cell.strip(PADDING)]
+
+    @property
+    def used(self) -> int:
+        """The number of cells up to the last filled one."""
+        return max(self.filled, default=-1) + 1
+
+    @property
+    def hashed(self) -> bool:
+        return self.cells[0].lstrip().startswith("#") and kind_in(self.cells[0]) is not None
+
+    @property
+    def comment(self) -> bool:
+        """A "#" line that is no data such as "#ff0000,12"."""
+        return self.hashed and (self.used == 1 or self.cells[0].strip()[:2] in ("# ", "#", "##"))
+
+
+@dataclass
+class Layout:
+    """`names` has one for each field. Fields in `unnamed` had none in the file."""
+
+    names: list[str]
+    unnamed: set[str]
+    header: Row | None
+    body: list[Row]
+    typed: dict[int, str]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Footer(NamedTuple):
+    """The rows below the data, and the totals rows among them."""
+
+    rows: list[Row]
+    totals: list[Row]
+
+
+class _Profile:
+    """What the lower rows of a sample look like, to hold the upper ones against."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        rows = [row for row in rows if not row.comment] or rows
+        rows = [row for row in rows if len(row.filled) > 1] or rows
+        valued = [row for row in rows if any(kind_in(c) in ("number", "date") for c in row.cells)]
+        self.fields = Counter(len(row.cells) for row in valued or rows).most_common(1)[0][0]
+        usual = [row for row in valued or rows if len(row.cells) == self.fields][-_PROFILE_ROWS:]
+        self.used = {i for row in usual for i in row.filled}
+        self.typed: dict[int, str] = {}
+        for i in self.used:
+            kinds = Counter(kind_in(row.cells[i]) for row in usual)
+            kind = max(("number", "date"), key=kinds.__getitem__)
+            if kinds[kind] and kinds[kind] >= kinds["text"]:
+                self.typed[i] = kind
+
+    def full(self, row: Row) -> bool:
+        fits = row.used <= self.fields and len(row.cells) > max(self.used)
+        return fits and 2 * len(row.filled) > len(self.used)
+
+
+def _agreement(row: Row, typed: dict[int, str]) -> tuple[int, int]:
+    """How many cells are, and are not, of the kind that their column holds."""
+    kinds = [(kind_in(row.cells[i]), kind) for i, kind in typed.items() if i < len(row.cells)]
+    hits = sum(found == kind for found, kind in kinds)
+    return hits, sum(found is not None for found, _ in kinds) - hits
+
+
+def find_layout(sample: Sequence[Row], options: Options, name: str, separator: str = "") -> Layout:
+    """Find the header and the first data row among the first rows of a file."""
+    rows = [row for row in sample if row.filled]
+    if not rows:
+        raise InputError(f"{name} is empty. It needs a line of column names and some rows.")
+    chosen = options.header_line
+    below = [row for row in rows if row.line >= max(chosen or 0, options.data_line or 0)]
+    profile = _Profile(below or rows)
+    if chosen:
+        header = next((row for row in rows if row.line == chosen), None)
+        if header is None:
+            raise InputError(f"Line {chosen} of {name} holds nothing. Change header_line.")
+    else:
+        header = _find_header(rows, profile) if chosen is None else None
+        if header and options.data_line and header.line >= options.data_line:
+            header = None
+    start = rows.index(header) + 1 if header else _first_without_header(rows, profile)
+    notes = [f"header on line {header.line}" if header else "no header"]
+    if above := (start - 1 if header else start):
+        notes.append(f"skipped {above:,} above it: {_excerpt(rows[0])}")
+    if options.data_line:
+        start = sum(row.line < max(options.data_line, (chosen or 0) + 1) for row in rows)
+    elif header:
+        while start < len(rows) - 1 and _is_units(rows[start], profile):
+            notes.append(f"skipped line {rows[start].line}, as units: {_excerpt(rows[start])}")
+            start += 1
+    body = rows[start:]
+    cells = _header_cells(header, body, profile, separator) if header else [""] * profile.fields
+    limits.require_within(len(cells), limits.COLUMNS, "columns", "Check the separator.")
+    layout = Layout([], set(), header, body, profile.typed, notes)
+    _name_columns(layout, cells)
+    return layout
+
+
+def _find_header(rows: Sequence[Row], profile: _Profile) -> Row | None:
+    if not profile.typed:
+        full = [row for row in rows if profile.full(row)] or rows
+        return next((row for row in full if not row.comment), full[0])
+    first = _first_data(rows, profile)
+    ranked, paragraph = [], 0
+    for i, row in enumerate(rows[:first]):
+        paragraph += i > 0 and row.line > rows[i - 1].last_line + 1
+        hits, misses = _agreement(row, profile.typed)
+        if misses and profile.full(row) and (not row.comment or i == first - 1):
+            title = profile.fields == 1 and len(row.cells[0].split()) > 2
+            plain = (not row.hashed, not hits, not _is_units(row, profile), not title)
+            ranked.append(((*plain, paragraph, misses, -i), row))
+    header = max(ranked)[1] if ranked else None
+    complete = header and _agreement(header, profile.typed)[1] == len(profile.typed)
+    if first < len(rows) and not complete and _names_are_numbers(rows[first:], profile):
+        return rows[first]
+    if header:
+        return header
+    # A header of the wrong width is still one, so that its mismatch is reported.
+    for row in reversed(rows[:first]):
+        hits, misses = _agreement(row, profile.typed)
+        if row.comment:
+            return row if row.cells[0] == "#" and row.used == profile.fields + 1 else None
+        if not hits and (misses or len(row.cells) != profile.fields):
+            return row if row.used > min(profile.used) + 1 else None
+    return None
+
+
+def _first_data(rows: Sequence[Row], profile: _Profile) -> int:
+    def is_data(row: Row) -> bool:
+        hits, misses = _agreement(row, profile.typed)
+        return hits > misses and not row.comment and not row.cells[0].rstrip().endswith(":")
+
+    likely = (i for i, row in enumerate(rows) if is_data(row) and profile.full(row))
+    return next(likely, next((i for i, row in enumerate(rows) if is_data(row)), len(rows)))
+
+
+def _first_without_header(rows: Sequence[Row], profile: _Profile) -> int:
+    """The first row that is no title. A broken row counts, so that it is reported."""
+    for i, row in enumerate(rows):
+        hits, misses = _agreement(row, profile.typed)
+        if not row.comment and (profile.full(row) or (hits and hits >= misses)):
+            return i
+    return 0
+
+
+def _names_are_numbers(rows: Sequence[Row], profile: _Profile) -> bool:
+    """Whether the first row counts off years or even steps, and the rows below do not."""
+
+    def numbers(row: Row) -> list[float]:
+        values = (number_in(row.cells[i], ".") for i in sorted(profile.typed) if i < len(row.cells))
+        return [value for value in values if value is not None]
+
+    def are_years(values: list[float]) -> bool:
+        return bool(values) and all(v.is_integer() and 1800 <= v <= 2100 for v in values)
+
+    def step_evenly(values: list[float]) -> bool:
+        steps = {round(b - a, 9) for a, b in pairwise(values)}
+        return len(values) > 2 and len(steps) == 1 and 0 not in steps
+
+    top, *others = map(numbers, rows[:_PROFILE_ROWS])
+    labelled = len(top) < len(rows[0].filled) or len(top) < len(profile.used)
+    if not others or len(set(top)) < len(top):
+        return False
+    if are_years(top) and (labelled or step_evenly(top)):
+        near = [values for values in others if values and all(1500 < v < 2500 for v in values)]
+        return not near or (len(top) > 1 and not any(map(are_years, others)))
+    counts_columns = top == list(range(len(top))) and not all(
+        value.is_integer() for values in others for value in values
+    )
+    if counts_columns and len(top) > 1 and not rows[0].cells[0]:
+        return True
+    wide = labelled and len(top) > 4
+    return (wide or counts_columns) and step_evenly(top) and not any(map(step_evenly, others))
+
+
+def _is_units(row: Row, profile: _Profile) -> bool:
+    hits, misses = _agreement(row, profile.typed)
+    cells = [row.cells[i].strip(PADDING) for i in row.filled if i in profile.typed]
+    ruled = all(re.fullmatch(r"[-=:+ ]{3,}", row.cells[i].strip()) for i in row.filled)
+    units = sum(bool(re.fullmatch(_UNITS, cell)) for cell in cells)
+    return ruled or (not hits and misses > 0 and 2 * units > len(cells))
+
+
+def _header_cells(header: Row, body: list[Row], profile: _Profile, separator: str) -> list[str]:
+    cells = [" ".join(cell.strip(PADDING).splitlines()) for cell in header.cells]
+    if cells[0] == "#" and header.used == profile.fields + 1:
+        cells = cells[1:]
+    elif header.hashed and not re.match(r"#+( of .*)?$", cells[0]):
+        cells[0] = cells[0].lstrip("# ")
+    # R leaves the column of row names without a field in the header.
+    if body and len(cells) == profile.fields - 1 and profile.fields - 1 in profile.used:
+        labels = [row.cells[0].strip() for row in body]
+        counted = all(a.isdecimal() for a in labels) and separator == " "
+        named = 0 not in profile.typed and separator != ","
+        if len(set(labels)) == len(labels) and (body[0].quoted or counted or named):
+            return ["", *cells]
+    return cells
+
+
+def _name_columns(layout: Layout, cells: list[str]) -> None:
+    counts = Counter(cells)
+    taken = set(cells)
+    seen: Counter[str] = Counter()
+    for position, cell in enumerate(cells, 1):
+        seen[cell] += 1
+        name = cell
+        if not cell or counts[cell] > 1:
+            name = f"{cell}_{seen[cell]}" if cell else f"column{position}"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+        if not cell:
+            layout.unnamed.add(name)
+        layout.names.append(name)
+    if repeated := [cell for cell, count in counts.items() if cell and count > 1]:
+        layout.warnings.append(
+            f"Several columns are named {listing(repeated)}. They are numbered: "
+            f'"{repeated[0]}_1", "{repeated[0]}_2" and so on.'
+        )
+
+
+def find_footer(tail: Sequence[Row], layout: Layout, options: Options) -> Footer:
+    """The notes and totals among the last rows. A row that may be broken data is left as data."""
+    rows = [row for row in tail if row.filled]
+    if options.footer_lines is not None:
+        return Footer(rows[max(0, len(rows) - options.footer_lines) :], [])
+    start, totals = len(rows), []
+    for i in range(len(rows) - 1, 0, -1):
+        row = rows[i]
+        first = row.filled[0]
+        hits, _ = _agreement(row, layout.typed)
+        worded = kind_in(row.cells[first]) == "text"
+        short = len(row.cells) < len(layout.names) or len(row.filled) == 1
+        apart = row.line > rows[i - 1].last_line + 1
+        if hits and _has_total_label(row, rows[:i], layout):
+            totals.append(row)
+        elif _NOTE.match(row.cells[first].lstrip()) and (short or not hits):
+            pass
+        elif hits or not worded or not short or not layout.typed or len(layout.names) == 1:
+            break
+        elif not apart and not (first in layout.typed and " " in row.cells[first].strip()):
+            continue  # A note only if a blank line or another note turns up above it.
+        start = i
+    return Footer(rows[start:], totals)
+
+
+def _has_total_label(row: Row, above: Sequence[Row], layout: Layout) -> bool:
+    for i in row.filled:
+        label = row.cells[i].strip(PADDING)
+        if form_of(label).look is Look.TOTAL or (i == row.filled[0] and _SUMMARY.fullmatch(label)):
+            others = (other for other in (*above, *layout.body) if other.start != row.start)
+            return all(other.cells[i : i + 1] != [row.cells[i]] for other in others)
+    return False
+
+
+def _excerpt(row: Row) -> str:
+    text = " ".join(" ".join(row.cells).split())
+    return f'"{text}"' if len(text) <= 30 else f'"{text[:29]}…"'
+
+
+def footer_notes(footer: Footer) -> list[str]:
+    notes = [row for row in footer.rows if row not in footer.totals]
+    return [f"skipped {len(notes):,} below the data: {_excerpt(notes[0])}"] if notes else []
