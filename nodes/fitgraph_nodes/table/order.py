@@ -4,8 +4,13 @@ import math
 from fractions import Fraction
 from typing import Annotated, NamedTuple
 
+import numpy as np
+
+from fitgraph.runtime import limits
 from fitgraph.runtime.errors import counted
-from fitgraph.sdk import InputError, Range, Table, node
+from fitgraph.sdk import InputError, Range, Table, node, note
+from fitgraph.values.rows import Selection
+from fitgraph_nodes.table._inputs import Columns, comparable, named, require_rows
 
 Seed = Annotated[int, Range(0)]
 
@@ -26,6 +31,7 @@ def shuffle_rows(table: Table, seed: Seed = 0) -> Table:
     seed
         Picks the order. Give a list of seeds to repeat an experiment.
     """
+    require_rows(table)
     return table.shuffled(seed)
 
 
@@ -56,3 +62,52 @@ def split_rows(table: Table, fraction: Annotated[float, Range(0, 1)] = 0.8) -> S
             port="fraction",
         )
     return Split(*table.cut([cut]))
+
+
+@node("table.sort", keywords=("order", "arrange", "rank"))
+def sort_rows(table: Table, by: Columns, descending: bool = False) -> Table:
+    """Order the rows by some columns. Ties keep their order, and missing values come last.
+
+    Parameters
+    ----------
+    table
+        The rows to sort.
+    by
+        The columns to compare, with commas between them. Later ones break ties.
+    descending
+        Put the largest first.
+    """
+    import pyarrow.compute as pc
+
+    require_rows(table)
+    keys = table.select(comparable(table, named(table, by, "by"))).to_arrow()
+    # Arrow would read a name that starts with a dot as a path.
+    keys = keys.rename_columns([str(i) for i in range(keys.num_columns)])
+    direction = "descending" if descending else "ascending"
+    order = pc.sort_indices(keys, [(name, direction) for name in keys.column_names])
+    return table.reordered(np.frombuffer(order.buffers()[1], np.int64, len(order)))
+
+
+@node("table.sample", keywords=("random", "subset", "subsample", "memory", "collect"))
+def sample_rows(table: Table, rows: Annotated[int, Range(1)] = 10_000, seed: Seed = 0) -> Table:
+    """Draw rows at random, keeping their order. A streamed dataset becomes a table in memory.
+
+    Parameters
+    ----------
+    table
+        The rows to draw from.
+    rows
+        How many to draw, none of them twice. A smaller table is kept whole.
+    seed
+        Picks the rows: they are the first ones after Shuffle Rows with this seed.
+    """
+    require_rows(table)
+    if rows < table.n_rows:
+        drawn = table.shuffled(seed).row_ids.sections([rows])
+        note(f"{rows:,} of {table.n_rows:,} rows")
+        table = table.where([Selection.of(section == 0) for section in drawn])
+    if not table.streamed:
+        return table
+    cells = table.n_rows * len(table.names)
+    limits.require_within(cells, limits.TABLE_CELLS, "cells", "Draw fewer rows.")
+    return Table.from_arrow(table.collect(), row_ids=table.row_ids)

@@ -1,0 +1,41 @@
+"""Number the sets of rows that hold equal values."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitgraph.sdk import InputError, checkpoint
+from fitgraph.values.columns import from_numpy, kind_of, to_floats
+from fitgraph.values.rows import Indices
+
+
+def _encoded(column: pa.Array) -> tuple[Indices, int]:
+    encoded = pc.dictionary_encode(column, null_encoding="encode")
+    numbers = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(column))
+    return numbers.astype(np.intp), len(encoded.dictionary)
+
+
+def group_numbers(data: pa.Table) -> Indices:
+    """A number for each row, counting up as new combinations appear. Missing equals missing."""
+    groups, count = np.zeros(data.num_rows, np.intp), 1
+    for name, column in zip(data.column_names, data.columns, strict=True):
+        checkpoint()
+        if count == data.num_rows or not data.num_rows:
+            break
+        if kind_of(column.type) == "other":
+            raise InputError(f'"{name}" holds {column.type}, which cannot be compared. Drop it.')
+        if pa.types.is_floating(column.type):  # Arrow tells -0.0 from 0.0.
+            cells = from_numpy(to_floats(column) + 0.0)
+        else:
+            cells = column.combine_chunks()
+        numbers, distinct = _encoded(cells)
+        if count == 1:
+            groups, count = numbers, distinct
+        else:
+            groups, count = _encoded(from_numpy(groups * distinct + numbers))
+    return groups
+
+
+def first_rows(groups: Indices) -> Indices:
+    """The row in which each group first appears."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))

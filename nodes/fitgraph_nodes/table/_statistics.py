@@ -1,0 +1,151 @@
+"""Statistics of groups of rows, and of whole columns that may come in parts."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitgraph.sdk import Table, checkpoint, note
+from fitgraph.values.columns import Floats, from_numpy, from_strings, kind_of, problem_of, to_floats
+from fitgraph.values.partitions import Partition
+from fitgraph.values.rows import Indices
+from fitgraph_nodes.table._groups import first_rows, group_numbers
+
+OF_ANY_COLUMN = ("min", "max", "count", "distinct", "first", "last")
+STATISTICS = ("mean", "median", "sum", "sd", *OF_ANY_COLUMN)
+_ARROW_NAMES = {"sd": "stddev", "distinct": "count_distinct"}
+_MOST_LEVELS = 10_000
+
+
+def grouped(
+    data: pa.Table, keys: Sequence[str], names: Sequence[str], statistics: Sequence[str]
+) -> pa.Table:
+    groups = group_numbers(data.select(keys))
+    result = data.select(keys).take(from_numpy(first_rows(groups)))
+    numbered = result.rename_columns([str(i) for i in range(len(keys))])
+    order = pc.sort_indices(numbered, [(name, "ascending") for name in numbered.column_names])
+    sizes = from_numpy(np.bincount(groups).astype(np.float64))
+    result = result.append_column("rows_" if "rows" in keys else "rows", sizes)
+    for name in names:
+        for statistic in statistics:
+            checkpoint()
+            values = _by_group(data.column(name), groups, statistic)
+            result = result.append_column(f"{name}_{statistic}", values)
+    return result.take(order)
+
+
+def _by_group(column: pa.ChunkedArray, groups: Indices, statistic: str) -> pa.ChunkedArray:
+    if statistic == "median":  # Arrow's grouped median is only approximate.
+        return pa.chunked_array([from_numpy(_medians(to_floats(column), groups))])
+    if kind_of(column.type) == "boolean" and statistic not in OF_ANY_COLUMN:
+        column = column.cast(pa.float64())
+    options = pc.VarianceOptions(ddof=1) if statistic == "sd" else None
+    pairs = pa.Table.from_arrays([from_numpy(groups), column], ["group", "value"])
+    function = _ARROW_NAMES.get(statistic, statistic)
+    found = pairs.group_by("group", use_threads=False).aggregate([("value", function, options)])
+    values = found.sort_by("group").column(f"value_{function}")
+    return values.cast(pa.float64()) if pa.types.is_integer(values.type) else values
+
+
+def _medians(values: Floats, groups: Indices) -> Floats:
+    ordered = values[np.lexsort((values, groups))]  # NaN comes last in each group.
+    sizes = np.bincount(groups)
+    known = np.bincount(groups[~np.isnan(values)], minlength=len(sizes))
+    starts = np.cumsum(sizes) - sizes
+    return ordered[starts + np.maximum(known - 1, 0) // 2] / 2 + ordered[starts + known // 2] / 2
+
+
+@dataclass
+class _Summary:
+    """`squares` sums the squared deviations. `levels` is None once there are too many."""
+
+    count: int = 0
+    mean: float = 0.0
+    squares: float = 0.0
+    low: float = math.nan
+    high: float = math.nan
+    levels: Counter[str] | None = field(default_factory=Counter)
+
+    def add(self, other: "_Summary") -> None:
+        if not other.count:
+            return
+        total, gap = self.count + other.count, other.mean - self.mean
+        if self.count:
+            self.squares += gap * gap * self.count * other.count / total
+        self.squares += other.squares
+        self.mean += gap * (other.count / total)
+        self.count = total
+        self.low, self.high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
+        if self.levels is not None and other.levels is not None:
+            self.levels.update(other.levels)
+        if other.levels is None or len(self.levels or ()) > _MOST_LEVELS:
+            self.levels = None
+
+
+@np.errstate(all="ignore")
+def _summary(column: pa.ChunkedArray) -> _Summary:
+    kind, count = kind_of(column.type), len(column) - column.null_count
+    if not count or kind == "other":
+        return _Summary(count)
+    known = column.drop_null() if column.null_count else column
+    if kind == "text":
+        levels, counts = known.value_counts().flatten()
+        if len(levels) > _MOST_LEVELS:
+            return _Summary(count, levels=None)
+        pairs = zip(levels.to_pylist(), counts.to_pylist(), strict=True)
+        return _Summary(count, levels=Counter(dict(pairs)))
+    values = to_floats(known)
+    deviations = values - values.mean()
+    return _Summary(count, values.mean(), deviations @ deviations, values.min(), values.max())
+
+
+def _summaries(partition: Partition) -> list[_Summary]:
+    return [_summary(column) for column in partition.read().columns]
+
+
+@np.errstate(all="ignore")
+def description(table: Table) -> pa.Table:
+    summaries = [_Summary() for _ in table.names]
+    for parts in table.map(_summaries):
+        for summary, part in zip(summaries, parts, strict=True):
+            summary.add(part)
+    if table.streamed:
+        note("no quartiles for a streamed dataset: use Sample Rows")
+    figures = np.full((9, len(summaries)), np.nan)
+    for row, name, s in zip(figures.T, table.names, summaries, strict=True):
+        checkpoint()
+        row[:2] = s.count, table.n_rows - s.count
+        if s.count and table.kind(name) in ("number", "boolean"):
+            sd = math.sqrt(s.squares / (s.count - 1)) if s.count > 1 else math.nan
+            row[[2, 3, 4, 8]] = s.mean, sd, s.low, s.high
+            if not table.streamed:
+                values = to_floats(pa.concat_tables(table.select([name]).map(Partition.read))[0])
+                row[5:8] = np.nanquantile(values, [0.25, 0.5, 0.75])
+    headings = ("count", "missing", "mean", "sd", "min", "q1", "median", "q3", "max")
+    remarks = [_remark(f, s) for f, s in zip(table.schema, summaries, strict=True)]
+    columns = {
+        "column": from_strings(table.names),
+        "type": from_strings([table.kind(name) for name in table.names]),
+        **{heading: from_numpy(row) for heading, row in zip(headings, figures, strict=True)},
+        "remark": from_strings(remarks),
+    }
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+
+def _remark(column: pa.Field, summary: _Summary) -> str:
+    kind = kind_of(column.type)
+    if (problem := problem_of(column)) or not summary.count:
+        return problem or ""
+    if kind == "date":
+        ends = (np.datetime64(math.floor(days), "D") for days in (summary.low, summary.high))
+        return " to ".join(map(str, ends))
+    if kind != "text":
+        return "constant" if summary.low == summary.high else ""
+    if summary.levels is None:
+        return f"over {_MOST_LEVELS:,} distinct"
+    level, count = summary.levels.most_common(1)[0]
+    return f'{len(summary.levels):,} distinct; most often "{level[:40]}" ({count:,})'

@@ -1,0 +1,193 @@
+"""Nodes that keep rows for what they hold, or fill their gaps."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from fitgraph.runtime.errors import counted, listing
+from fitgraph.sdk import Formula, InputError, Table, node, note, warn
+from fitgraph.values.columns import (
+    find_names,
+    from_numpy,
+    from_strings,
+    is_row_counter,
+    kind_of,
+    problem_of,
+    to_floats,
+)
+from fitgraph.values.partitions import Partition
+from fitgraph.values.rows import Selection
+from fitgraph_nodes.table._inputs import Columns, comparable, require_rows
+
+if TYPE_CHECKING:
+    from fitgraph.values.formulas import BoundFormula
+
+FillMethod = Literal["mean", "median", "most common", "previous", "value"]
+
+
+def _keep(table: Table, selections: Sequence[Selection]) -> Table:
+    kept = table.where(selections)
+    note(f"{counted(table.n_rows - kept.n_rows, 'row')} removed")
+    if not kept.n_rows:
+        warn("No rows are left. Check the settings against the table.")
+    return kept
+
+
+def _matching(condition: "BoundFormula", partition: Partition) -> tuple[Selection, int]:
+    truth = condition.floats(partition, partition.read())
+    return Selection.of(truth == 1), int(np.count_nonzero(np.isnan(truth)))
+
+
+@node("table.filter", keywords=("where", "condition", "subset", "query", "outliers"))
+def filter_rows(table: Table, condition: Annotated[str, Formula()]) -> Table:
+    """Keep the rows for which a condition is true.
+
+    Parameters
+    ----------
+    table
+        The rows to choose from.
+    condition
+        Such as `area > 1000 and rooms == 3`. A row for which it is missing is removed.
+    """
+    from fitgraph.expressions.parser import parse_formula
+    from fitgraph.values.formulas import bind
+
+    require_rows(table)
+    bound = bind(parse_formula(condition), table, aggregates=True)
+    if bound.kind != "boolean":
+        raise InputError(
+            "The condition must be true or false for each row. Compare something, as in "
+            "area > 1000.",
+            "condition",
+        )
+    found = list(table.select(bound.columns).map(partial(_matching, bound)))
+    kept = _keep(table, [selection for selection, _ in found])
+    if unknown := sum(count for _, count in found):
+        note(f"{unknown:,} of them for a missing value")
+    return kept
+
+
+def _complete(partition: Partition) -> Selection:
+    complete = np.ones(partition.n_rows, np.bool_)
+    for column in partition.read().columns:
+        if column.null_count:
+            complete &= to_floats(column.is_valid()) == 1
+    return Selection.of(complete)
+
+
+@node("table.drop_missing", keywords=("dropna", "complete", "empty", "null", "clean"))
+def drop_missing(table: Table, columns: Columns = "") -> Table:
+    """Remove the rows that have a missing value.
+
+    Parameters
+    ----------
+    table
+        The table.
+    columns
+        The columns to look at, with commas between them. Empty means all.
+    """
+    require_rows(table)
+    names = [table.usable(name) for name in find_names(columns, table.names)] or table.names
+    return _keep(table, list(table.select(names).map(_complete)))
+
+
+@node("table.fill_missing", keywords=("impute", "fillna", "replace", "null", "clean"))
+def fill_missing(
+    table: Table, columns: Columns = "", method: FillMethod = "mean", value: str | float = ""
+) -> Table:
+    """Replace missing values. Fill after a split, so that test rows do not inform training rows.
+
+    Parameters
+    ----------
+    table
+        The table.
+    columns
+        The columns to fill, with commas between them. Empty means all that the method suits.
+    method
+        The column's `mean`, `median` or `most common` value, the `previous` row's, or `value`.
+    value
+        The number or text for the method `value`.
+    """
+    require_rows(table)
+    if (method == "value") != (value != ""):
+        raise InputError(
+            'The method "value" and a value go together. Set both or neither.', "value"
+        )
+    names = comparable(table, find_names(columns, table.names))
+    suited = [name for name in table.names if _suits(table.schema.field(name), method, value)]
+    if unsuited := [name for name in names if name not in suited]:
+        what = f'"{value}"' if method == "value" else f"a {method}"
+        raise InputError(
+            f'{listing(unsuited)} cannot be filled with {what}. Use "previous" or "most common".',
+            "method",
+        )
+    data = table.select(names or suited).to_arrow()
+    fields = [field for field in data.schema if data.column(field.name).null_count]
+    filled = [_filled(data.column(field.name), method, value) for field in fields]
+    left = sum(column.null_count for column in filled)
+    count = sum(column.null_count for column in data.columns) - left
+    note(f"{counted(count, 'cell')} filled")
+    if left:
+        warn(f"{counted(left, 'cell')} had nothing to be filled from, and stayed missing.")
+    if not fields:
+        return table
+    changed = pa.Table.from_arrays(filled, schema=pa.schema(fields))
+    return table.beside(Table.from_arrow(changed, row_ids=table.row_ids))
+
+
+def _number(value: str | float) -> float | None:
+    from fitgraph_nodes.read._forms import number_in
+
+    return number_in(value, ".") if isinstance(value, str) else value
+
+
+def _suits(field: pa.Field, method: FillMethod, value: str | float) -> bool:
+    kind = kind_of(field.type)
+    if problem_of(field) or kind == "other":
+        return False
+    if method == "value":
+        return kind == "text" or (kind == "number" and _number(value) is not None)
+    return kind == "number" or method in ("most common", "previous")
+
+
+def _filled(column: pa.ChunkedArray, method: FillMethod, value: str | float) -> pa.ChunkedArray:
+    import pyarrow.compute as pc
+
+    from fitgraph.values.aggregates import aggregate
+
+    if method == "previous":
+        return pc.fill_null_forward(column)
+    if method == "most common":
+        values, counts = column.drop_null().value_counts().flatten()
+        return column.fill_null(values[int(to_floats(counts).argmax())]) if len(values) else column
+    if kind_of(column.type) == "text":
+        return pc.coalesce(
+            column, from_strings([value if isinstance(value, str) else f"{value:.15g}"])[0]
+        )
+    number = _number(value) if method == "value" else aggregate(method, to_floats(column))
+    return pc.coalesce(column, from_numpy(np.array([number], np.float64))[0])
+
+
+@node("table.drop_duplicates", keywords=("unique", "distinct", "repeated", "clean"))
+def drop_duplicates(table: Table, columns: Columns = "") -> Table:
+    """Keep the first of each set of equal rows.
+
+    Parameters
+    ----------
+    table
+        The table.
+    columns
+        The columns to compare, with commas between them. Empty means all but a row counter.
+    """
+    from fitgraph_nodes.table._groups import first_rows, group_numbers
+
+    require_rows(table)
+    names = comparable(table, find_names(columns, table.names))
+    names = names or [field.name for field in table.schema if not is_row_counter(field)]
+    first = np.zeros(table.n_rows, np.bool_)
+    first[first_rows(group_numbers(table.select(names or table.names).to_arrow()))] = True
+    stored = np.split(first[table.row_ids.ranks()], table.row_ids.offsets[1:-1])
+    return _keep(table, [Selection.of(part) for part in stored])
