@@ -44,7 +44,8 @@ def blocks_of(value: object, most_rows: int = 20) -> Iterator[Block]:
             fields = list(value.items())
             yield _grid((), fields[:_MOST_FIELDS], _rest(len(fields), _MOST_FIELDS, "field"))
         case Model():
-            yield from value.preview()
+            yield value.equation()
+            yield f"{value.method.name}; {value.preview()[0]}"
         case Value() if not _is_single(value):
             table = value.to_table()
             yield from value.preview() if table is None else [table_grid(table, most_rows)]

@@ -1,0 +1,138 @@
+"""A linear model as a spreadsheet formula or an SQL expression.
+
+Like Predict, both give no value for a row with a missing cell or a level the model never saw.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fitgraph.export.dialects import Dialect, Spreadsheet, Sql
+from fitgraph.expressions.functions import CONSTANTS
+from fitgraph.expressions.syntax import Name
+from fitgraph.numerics.basis import Basis
+from fitgraph.numerics.double_double import DoubleDouble
+from fitgraph.runtime.errors import InputError
+from fitgraph.values import Model
+from fitgraph.values.columns import find_name
+
+_SPREADSHEET_CHARACTERS = 8_192
+# A spreadsheet keeps 15 digits of a number. Errors are shares of the target's range.
+_ROUNDING = 5e-15
+_NEGLIGIBLE_ERROR = 1e-10
+_LARGEST_ERROR = 1e-6
+
+
+def sql_expression(model: Model) -> str:
+    """Standard SQL, over columns named as in the training table."""
+    return _formula(model, Sql(_kinds(model)))
+
+
+def spreadsheet_formula(model: Model, header: Sequence[str] | None = None, row: int = 2) -> str:
+    """A formula for one row of a sheet, laid out as `spreadsheet_legend` says."""
+    cells = {name: f"{letters}{row}" for name, letters in _letters(model, header).items()}
+    formula = "=" + _formula(model, Spreadsheet(_kinds(model), cells))
+    if len(formula) > _SPREADSHEET_CHARACTERS:
+        raise InputError(
+            f"The formula has {len(formula):,} characters, and a spreadsheet takes "
+            f"{_SPREADSHEET_CHARACTERS:,}. Use fewer terms, or Predict and Write Excel."
+        )
+    return formula
+
+
+def spreadsheet_legend(model: Model, header: Sequence[str] | None = None) -> str:
+    """Which column holds what: as in `header`, or else the training table, or else in order."""
+    kinds = _kinds(model)
+    return ", ".join(
+        f"{letters}: {name}" + ("" if name in kinds else " (if a date, as days since 1970)")
+        for name, letters in _letters(model, header).items()
+    )
+
+
+def _letters(model: Model, header: Sequence[str] | None) -> dict[str, str]:
+    from xlsxwriter.utility import xl_col_to_name
+
+    used = [name for name in model.columns if name not in CONSTANTS or name in _kinds(model)]
+    names = list(header or (model.training.features.table.names if model.training else used))
+    return {name: xl_col_to_name(names.index(find_name(name, names))) for name in used}
+
+
+def _kinds(model: Model) -> dict[str, str]:
+    """What the model's columns hold. A loaded model knows it only of those that are terms."""
+    if model.training is None:
+        bare = [(f.formula, f.kind) for f in model.design.factors]
+        return {
+            term.name: "text" if kind == "category" else kind
+            for term, kind in bare
+            if isinstance(term, Name)
+        }
+    table = model.training.features.table
+    used = [name for name in model.columns if name not in CONSTANTS or name in table.names]
+    return {name: table.kind(table.find(name)) for name in used}
+
+
+def _formula(model: Model, dialect: Dialect) -> str:
+    linear = model.require_linear("A formula")
+    coefficients, shifts = _well_rounded(model, linear.basis, linear.weights)
+    variables = [
+        f"({text} {'-' if shift > 0 else '+'} {dialect.number(abs(shift))})" if shift else text
+        for text, shift in zip(_variables(model, dialect), shifts, strict=True)
+    ]
+    terms = []
+    for monomial, coefficient in zip(linear.basis.monomials, coefficients, strict=True):
+        powers = [variables[v] if p == 1 else dialect.power(variables[v], p) for v, p in monomial]
+        if coefficient:
+            product = " * ".join([dialect.number(abs(coefficient)), *powers])
+            terms.append(f"{'-' if coefficient < 0 else '+'} {product}")
+    known = [
+        dialect.is_one_of(factor.formula, _trained(model, place))
+        for place, factor in enumerate(model.design.factors)
+        if factor.kind == "category"
+    ]
+    return dialect.guarded(" ".join(terms).removeprefix("+ ") or "0", known)
+
+
+def _trained(model: Model, place: int) -> list[str]:
+    levels = zip(model.design.factors[place].levels, model.extent.level_counts[place], strict=True)
+    return [level for level, count in levels if count]
+
+
+def _variables(model: Model, dialect: Dialect) -> Iterator[str]:
+    for factor in model.design.factors:
+        if factor.kind != "category":
+            yield dialect.numeric(factor.formula)
+        for level in factor.levels:
+            yield dialect.as_number(dialect.is_level(factor.formula, level, factor.levels))
+
+
+def _well_rounded(
+    model: Model, basis: Basis, weights: np.ndarray
+) -> tuple[list[float], list[float]]:
+    """The coefficients, and what to subtract from each variable first.
+
+    High powers of a year or a price cancel so badly that the plain equation has no correct
+    digit. Powers of the distance from the middle of the data do not.
+    """
+    design, extent = model.design, model.extent
+    spread = float(extent.high[-1] - extent.low[-1]) or abs(float(extent.high[-1])) or 1.0
+    centred = replace(basis, families=tuple(replace(f, shift=0.0) for f in basis.families))
+    for form, shifts, tolerance in (
+        (basis, [0.0] * len(basis.families), _NEGLIGIBLE_ERROR),
+        (centred, [float(family.shift) for family in basis.families], _LARGEST_ERROR),
+    ):
+        coefficients = form.to_terms(DoubleDouble.of(weights))
+        ends = np.array([extent.low[design.owners], extent.high[design.owners]])
+        sizes = np.abs(ends - shifts).max(axis=0)
+        sizes[list(design.indicators)] = 1
+        with np.errstate(over="ignore", invalid="ignore"):
+            largest = [math.prod(sizes[v] ** p for v, p in m) for m in basis.monomials]
+            parts = np.abs(coefficients) * largest
+        # The size of the target itself is no fault of the formula.
+        if _ROUNDING * (parts.sum() - abs(basis.target_shift)) <= tolerance * spread:
+            return coefficients.tolist(), shifts
+    raise InputError(
+        "This model's terms cancel so closely that a formula would give wrong values. "
+        "Lower the degree, or use Save Model and fitgraph predict."
+    )

@@ -1,0 +1,212 @@
+"""One self-contained HTML page about a run. All text is escaped, and the page runs no script."""
+
+import base64
+import hashlib
+import platform
+import re
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+
+from fitgraph import __version__
+from fitgraph.document.graph import Graph
+from fitgraph.document.topology import in_file_order
+from fitgraph.engine.interface import Outcome, input_value, output_ports
+from fitgraph.engine.paths import rewrite_paths
+from fitgraph.engine.registry import Registry
+from fitgraph.engine.results import NodeResult
+from fitgraph.engine.specs import Specs, with_packages
+from fitgraph.export import picture
+from fitgraph.export.json_output import value_json
+from fitgraph.export.opening import read_guard, stem_of
+from fitgraph.export.presentation import Block, Grid, Label, blocks_of
+from fitgraph.runtime.context import checkpoint
+from fitgraph.runtime.errors import FitgraphError
+from fitgraph.runtime.files import bundled, fingerprint, write_atomically
+from fitgraph.values import Items, Model, Plot
+from fitgraph.values.plot import Look
+
+_MOST_ROWS = 60
+_SETTING_CHARACTERS = 300
+_SUMMARIES = frozenset({"model.summary", "score.compare_models", "score.cross_validate"})
+_LIBRARIES = ("numpy", "pyarrow", "scipy", "scikit-learn", "matplotlib")
+
+
+class Section(NamedTuple):
+    title: str
+    blocks: list[Block]
+
+
+class DataFile(NamedTuple):
+    name: str
+    size: str
+    digest: str
+
+
+def write_report(
+    target: Path,
+    graph: Graph,
+    registry: Registry,
+    results: Mapping[str, NodeResult],
+    folder: Path,
+    graph_file: Path | None = None,
+) -> None:
+    """Save the page for these results. `folder` is what the graph's paths are relative to."""
+    guard = read_guard(graph, registry, folder, results, [graph_file] if graph_file else [])
+    guard.require_unread(target)
+    page = report_html(graph, registry, results, folder, graph_file)
+    write_atomically(target, page.encode(errors="replace"))
+
+
+def report_html(
+    graph: Graph,
+    registry: Registry,
+    results: Mapping[str, NodeResult],
+    folder: Path,
+    graph_file: Path | None = None,
+) -> str:
+    specs = Specs(registry, graph)
+    of_node = specs.of_graph(graph)
+    outcome = Outcome.of(graph, specs, results)
+    titles = {id_: node.title or of_node[id_].title for id_, node in graph.nodes.items()}
+    public = rewrite_paths(graph, registry, lambda typed: _public(typed.located(folder), folder))
+    steps = [
+        (
+            titles[id_],
+            id_,
+            [f"{k} = {_setting(v)}" for k, v in node.values.items() if k not in node.wires],
+            results[id_].notes if id_ in results else (),
+        )
+        for id_ in in_file_order(graph)
+        for node in [public.nodes[id_]]
+    ]
+    outputs = {name: _without_folders(value, folder) for name, value in outcome.outputs.items()}
+    template = _templates().get_template("report.html")
+    return template.render(
+        title=graph.title or (stem_of(graph_file) if graph_file else "Report"),
+        description=graph.description,
+        made=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
+        errors=[(titles.get(n or "", ""), text) for n, text in outcome.errors],
+        warnings=[(titles.get(n or "", ""), text) for n, text in outcome.warnings],
+        inputs={name: _setting(input_value(public, specs, p)) for name, p in graph.inputs.items()},
+        outputs=[_section(name, value) for name, value in outputs.items()],
+        details=list(_details(graph, specs, results, titles)),
+        notes=[note.text for note in sorted(graph.notes.values(), key=lambda n: n.position[::-1])],
+        picture=picture.picture_of(graph, of_node, results),
+        box=(picture.BOX_WIDTH, picture.BOX_HEIGHT),
+        steps=steps,
+        files=list(_data_files(results, folder)),
+        versions=_versions(graph, registry),
+    )
+
+
+def outputs_html(outputs: Mapping[str, object]) -> str:
+    """Named values as a fragment, for a notebook."""
+    sections = [_section(name, value, 10) for name, value in outputs.items()]
+    return _templates().get_template("sections.html").render(sections=sections)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(bundled("resources") / "report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.tests["grid"] = lambda block: isinstance(block, Grid)
+    environment.tests["label"] = lambda block: isinstance(block, Label)
+    environment.filters["png"] = _png
+    environment.filters["paragraphs"] = lambda text: re.split(r"\n\s*\n", text.strip())
+    return environment
+
+
+def _png(plot: Plot) -> str:
+    checkpoint()
+    return base64.b64encode(plot.image("png", Look(), scale=2)).decode()
+
+
+def _section(title: str, value: object, most_rows: int = _MOST_ROWS) -> Section:
+    try:
+        return Section(title, list(blocks_of(value, most_rows)))
+    except FitgraphError as error:
+        return Section(title, [f"cannot be shown: {error}"])
+
+
+def _details(
+    graph: Graph, specs: Specs, results: Mapping[str, NodeResult], titles: Mapping[str, str]
+) -> Iterator[Section]:
+    """Plots, models and summaries that are not outputs. Rows of data are shown only if marked."""
+    marked = output_ports(graph, specs).values()
+    shown = {id(results[p.node].outputs.get(p.name)) for p in marked if p.node in results}
+    for node_id in filter(results.__contains__, in_file_order(graph)):
+        outputs = results[node_id].outputs
+        for name, value in outputs.items():
+            first = value[0] if isinstance(value, Items) and value else value
+            if graph.nodes[node_id].type in _SUMMARIES:
+                wanted = name not in ("model", "equation", "by_fold")
+            else:
+                wanted = isinstance(first, Plot | Model)
+            if wanted and id(value) not in shown:
+                shown.add(id(value))
+                part = "" if isinstance(first, Plot | Model) else f": {name}"
+                yield _section(titles[node_id] + part, value)
+
+
+def _setting(value: object) -> str:
+    text = value if isinstance(value, str) else "" if value is None else value_json(value).decode()
+    return text if len(text) <= _SETTING_CHARACTERS else text[:_SETTING_CHARACTERS] + "…"
+
+
+def _public(path: Path, folder: Path) -> str:
+    """A report is for other people, who need not see where its maker keeps files."""
+    folder = folder.absolute()
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
+
+
+def _without_folders(value: object, folder: Path) -> object:
+    if isinstance(value, Items):
+        paths = any(isinstance(item, Path) for item in value)
+        return Items([_without_folders(v, folder) for v in value], value.labels) if paths else value
+    return _public(value, folder) if isinstance(value, Path) else value
+
+
+def _data_files(results: Mapping[str, NodeResult], folder: Path) -> Iterator[DataFile]:
+    read = {Path(file): mark for result in results.values() for file, mark in result.files.items()}
+    for source, mark in read.items():
+        name = _public(source, folder)
+        files = sorted(filter(Path.is_file, source.rglob("*"))) if source.is_dir() else [source]
+        digests = [_digest(file) for file in files if file.is_file()]
+        if not digests:
+            yield DataFile(name, "", "not found")
+        elif fingerprint(source) != mark:
+            yield DataFile(name, "", "changed since these results were computed")
+        else:
+            for file, digest in zip(files, digests, strict=True):
+                inner = Path(name, file.relative_to(source)).as_posix()
+                yield DataFile(inner, f"{file.stat().st_size:,}", digest)
+
+
+def _digest(file: Path) -> str:
+    checkpoint()
+    try:
+        with file.open("rb") as opened:
+            return hashlib.file_digest(opened, "sha256").hexdigest()
+    except OSError:
+        return "unreadable"
+
+
+def _versions(graph: Graph, registry: Registry) -> dict[str, str]:
+    found = {"fitgraph": __version__, "Python": platform.python_version()}
+    for package in (*_LIBRARIES, *with_packages(graph, registry).packages.values()):
+        try:
+            found[package] = version(package)
+        except (PackageNotFoundError, ValueError):
+            found[package] = "(no version)"
+    return found
