@@ -224,7 +224,7 @@ def best_by(
     label
         Its label, such as "degree=3".
     """
-    _require_aligned([items, scores])
+    require_aligned([items, scores])
     numbers = np.array(list(scores), np.float64)
     missing = int(np.isnan(numbers).sum())
     if missing == len(numbers):
@@ -266,7 +266,7 @@ def collect_into_table(*items: Anything, names: str = "") -> Table:
             )
     if any(len(vector) != 1 for vector in vectors):
         raise InputError("Lists and vectors do not mix here. Use List.FromVector on the vectors.")
-    _require_aligned(lists)
+    require_aligned(lists)
     labelled = next((part for part in lists if any(part.labels)), None)
     data = labelled.label_columns() if labelled else {}
     for title, part in zip(titles, lists, strict=True):
@@ -306,7 +306,8 @@ def _names(text: str, count: int, noun: str) -> list[str]:
     return names
 
 
-def _require_aligned(lists: Sequence[Items[object]]) -> None:
+def require_aligned(lists: Sequence[Items[object]]) -> None:
+    """Refuse lists whose items do not come from the same runs."""
     if len(sizes := dict.fromkeys(map(len, lists))) > 1:
         found = " and ".join(f"{size:,}" for size in sizes)
         raise InputError(f"The lists have {found} items. Take them from the same sweep.")

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from io import BytesIO
+from threading import Lock
+from typing import TYPE_CHECKING, Any, Literal
 
 from fitgraph.values.base import Value
 
@@ -10,6 +12,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ImageFormat = Literal["png", "svg", "pdf"]
+
+_SETTINGS_LOCK = Lock()
 
 
 @dataclass(frozen=True)
@@ -43,12 +47,26 @@ class Plot(Value):
     def image(
         self, format: ImageFormat, look: Look, width: int = 720, height: int = 450, scale: float = 1
     ) -> bytes:
-        """The plot as the bytes of a file. Safe to call from any thread."""
-        from io import BytesIO
+        """The bytes of a file, the same each time. Safe to call from any thread."""
+        from matplotlib import rc_context
 
         buffer = BytesIO()
-        self.figure(look, width, height, scale).savefig(buffer, format=format)
+        figure = self.figure(look, width, height, scale)
+        options: dict[str, Any] = {"format": format, "dpi": "figure", "facecolor": "auto"}
+        if format == "svg":
+            # Only this setting can stop an SVG's ids from being random.
+            with _SETTINGS_LOCK, rc_context({"svg.hashsalt": "fitgraph"}):
+                figure.savefig(buffer, metadata={"Date": None}, **options)
+        elif format == "pdf":
+            figure.savefig(buffer, metadata={"CreationDate": None}, **options)
+        else:
+            level = 1 if look.compact else 4
+            figure.savefig(buffer, pil_kwargs={"compress_level": level}, **options)
         return buffer.getvalue()
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        """Notebooks show this, at twice the density for sharp screens."""
+        return self.image("png", Look(), scale=2), {"width": 720, "height": 450}
 
     def preview(self) -> list[str]:
         return [self.title]

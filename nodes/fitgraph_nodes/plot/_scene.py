@@ -1,0 +1,192 @@
+"""The rows that a model is shown with, and the typical values that hold it still."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from fitgraph.expressions.syntax import Name
+from fitgraph.runtime.context import step
+from fitgraph.runtime.errors import listing
+from fitgraph.sdk import InputError, Model, Table, Vector
+from fitgraph.values.columns import Floats, find_name, from_numpy, to_floats
+from fitgraph.values.display import text_of
+from fitgraph.values.formulas import days_as_dates
+from fitgraph.values.inference import intervals, spare_rows
+from fitgraph_nodes.plot._data import Series, listed, one_column
+
+_TYPICAL_ROWS = 20_000
+_MOST_NAMED = 6
+
+
+def named_models(given: object) -> dict[str, Model]:
+    """Models by their names in a legend. A lone model has none."""
+    items = listed(given)
+    models = [item for item in items if isinstance(item, Model)]
+    if not models:
+        raise InputError("The list has no models to draw. Check the node before this.")
+    names = [label or model.label for label, model in zip(items.labels, models, strict=True)]
+    if len(set(names)) < len(names):
+        names = [f"{number}: {name}" for number, name in enumerate(names, 1)]
+    return dict(zip(names if len(models) > 1 else [""], models, strict=True))
+
+
+def rows_and_target(model: Model, rows: Table | None) -> tuple[Table, Vector] | None:
+    """The given rows or else the training rows, with their actual values, if there are any."""
+    if rows is None:
+        training = model.training
+        return None if training is None else (training.features.table, training.target)
+    try:
+        target = one_column(rows, model.target.formula or model.target.name)
+    except InputError as error:
+        raise InputError(f"These rows lack the model's target. {error}", "rows") from None
+    assert target is not None
+    return rows, target
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`table` has the models' columns. Without `target`, it is made up to span their ranges."""
+
+    models: Mapping[str, Model]
+    table: Table
+    target: Vector | None
+
+    @classmethod
+    def of(cls, given: object, rows: Table | None) -> "Scene":
+        models = named_models(given)
+        if len(targets := {model.target.name for model in models.values()}) > 1:
+            raise InputError(f"The models predict {listing(sorted(targets))}. Plot them apart.")
+        widest = max(models.values(), key=lambda m: (m.training is not None, len(m.columns)))
+        table, target = rows_and_target(widest, rows) or (_spanning(widest), None)
+        needed = dict.fromkeys(table.find(n) for model in models.values() for n in model.columns)
+        return cls(models, table.select(needed), target)
+
+    @property
+    def target_name(self) -> str:
+        return next(iter(self.models.values())).target.name
+
+    @cached_property
+    def categories(self) -> list[str]:
+        """The columns that the models treat as levels."""
+        factors = (factor for model in self.models.values() for factor in model.design.factors)
+        names = {
+            self.table.find(factor.formula.name)
+            for factor in factors
+            if factor.kind in ("category", "boolean") and isinstance(factor.formula, Name)
+        }
+        table = self.table
+        return [n for n in table.names if n in names or table.kind(n) in ("text", "boolean")]
+
+    @property
+    def measures(self) -> list[str]:
+        return [name for name in self.table.names if name not in self.categories]
+
+    def column(self, typed: str, port: str) -> str:
+        try:
+            return find_name(typed, self.table.names)
+        except InputError:
+            known = listing(self.table.names)
+            raise InputError(f'The model does not use "{typed}". It uses {known}.', port) from None
+
+    def vector(self, name: str) -> Vector:
+        return Vector(self.table.select([name]))
+
+    @cached_property
+    def _sample(self) -> pa.Table:
+        return self.table.sample(_TYPICAL_ROWS, 32).to_arrow()
+
+    @cached_property
+    def typical(self) -> dict[str, pa.Array]:
+        """One cell of each column: its median, or its commonest level."""
+        found = {}
+        for name, column in zip(self.table.names, self._sample.columns, strict=True):
+            values = Series.of(name, column, name in self.categories).values
+            rows = np.flatnonzero(np.isfinite(values))
+            if not rows.size:
+                raise InputError(f'"{name}" has no values in these rows. Wire other rows.', "rows")
+            if name in self.categories:
+                row = np.argmax(values == np.bincount(values[rows].astype(np.intp)).argmax())
+            else:
+                row = rows[np.argsort(values[rows])[(len(rows) - 1) // 2]]
+            found[name] = column.slice(int(row), 1).combine_chunks()
+        return found
+
+    def held_remark(self, free: Sequence[str]) -> str:
+        held = {name: cell[0].as_py() for name, cell in self.typical.items() if name not in free}
+        if len(held) > _MOST_NAMED:
+            return f"{len(held):,} other columns are held at their median or commonest value"
+        return "Held at " * bool(held) + ", ".join(f"{n}={text_of(v, 4)}" for n, v in held.items())
+
+    def grid(self, free: Mapping[str, Floats | Sequence[str]]) -> Table:
+        """Rows with these numbers or levels in some columns, and typical values in the rest."""
+        count = len(next(iter(free.values())))
+        first = from_numpy(np.zeros(count, np.intp))
+        data = {name: cell.take(first) for name, cell in self.typical.items()}
+        for name, values in free.items():
+            if isinstance(values, np.ndarray):
+                dated = self.table.kind(name) == "date"
+                data[name] = days_as_dates(values) if dated else from_numpy(values)
+            else:
+                data[name] = self._cells(name, values)
+        return Table.from_columns(data)
+
+    def _cells(self, name: str, levels: Sequence[str]) -> pa.Array:
+        """Levels as the column's own type, since a model may also use it as a number."""
+        type_ = self.typical[name].type
+        type_ = type_.value_type if pa.types.is_dictionary(type_) else type_
+        return pa.array(levels, pa.string()).cast(type_)
+
+
+def predicted(model: Model, rows: Table) -> Floats:
+    """Predictions for made-up rows, about which Predict's warnings would only confuse."""
+    with step():
+        try:
+            return model.predict(rows).to_numpy()
+        except InputError as error:
+            raise InputError(f"The model cannot be drawn over this range. {error}") from None
+
+
+def limits_of(
+    model: Model, rows: Table, level: float, kinds: Sequence[str]
+) -> dict[str, tuple[Floats, Floats]]:
+    """The confidence and prediction limits, if the model has them."""
+    if not kinds or model.inference is None or spare_rows(model) <= 0:
+        return {}
+    with step():
+        data = intervals(model, rows, level).to_arrow()
+    return {
+        kind: (to_floats(data.column(f"{kind}_low")), to_floats(data.column(f"{kind}_high")))
+        for kind in kinds
+    }
+
+
+def _spanning(model: Model) -> Table:
+    """Rows that cover what a loaded model was trained on, from the ranges that it records."""
+    factors = model.design.factors
+    count = 101 * max(factor.width for factor in factors)
+    data: dict[str, object] = {}
+    for place, factor in enumerate(factors):
+        if not isinstance(factor.formula, Name):
+            continue
+        values = np.linspace(model.extent.low[place], model.extent.high[place], count)
+        if factor.kind == "category":
+            shares = np.ceil(model.extent.level_counts[place] / model.n_rows * count).astype(int)
+            codes = np.repeat(np.arange(factor.width), shares)
+            chosen = codes[np.linspace(0, len(codes) - 1, count, dtype=int)]
+            data.setdefault(factor.formula.name, [factor.levels[code] for code in chosen])
+        elif factor.kind == "number":
+            data[factor.formula.name] = values
+        else:
+            data[factor.formula.name] = (
+                days_as_dates(values) if factor.kind == "date" else values > 0.5
+            )
+    if unknown := [name for name in model.columns if name not in data]:
+        raise InputError(
+            f"A loaded model does not record the range of {listing(unknown)}. "
+            'Wire a table to "rows".',
+            "rows",
+        )
+    return Table.from_columns(data)
