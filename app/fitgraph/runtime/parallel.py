@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -16,6 +16,8 @@ Result = TypeVar("Result")
 
 _WAIT_SECONDS = 0.02
 _in_worker = threading.local()
+_blas_lock = threading.RLock()
+_blas_limits: list[Any] = []
 
 
 def thread_count() -> int:
@@ -53,18 +55,33 @@ def map_partitions(
         yield result
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    """Keep BLAS to one thread, while other threads work on partitions."""
-    limiter: AbstractContextManager[object] = _blas().limit(limits=1, user_api="blas")
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS to one thread, while other threads work on partitions.
+
+    The setting belongs to the whole process, so only the last to leave restores it.
+    """
+    with _blas_lock:
+        _blas_limits.append(_pools("blas").limit(limits=1))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_limits.pop().restore_original_limits()
+
+
+def one_openmp_thread() -> AbstractContextManager[object]:
+    """Keep this thread's calls into OpenMP code, which must be loaded already, on one thread."""
+    limiter: AbstractContextManager[object] = _pools("openmp").limit(limits=1)
     return limiter
 
 
 @cache
-def _blas() -> Any:
+def _pools(interface: str) -> Any:
     import numpy  # noqa: F401  (the controller sees only libraries that are loaded)
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api=interface)
 
 
 def _mark_worker() -> None:

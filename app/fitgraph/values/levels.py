@@ -44,7 +44,7 @@ def recode(
     codes, values = encode(column)
     labels = [label_of(value) for value in values]
     blank = places.get(next(iter(markers)), np.nan) if len(markers) == 1 else np.nan
-    lookup = np.array([*(places.get(label, np.nan) for label in labels), blank])
+    lookup = np.array([*(places.get(label, np.nan) for label in labels), blank], np.float64)
     rows = np.nan_to_num(codes, nan=len(labels)).astype(np.intp)
     strange = np.isnan(lookup[:-1]) & (np.bincount(rows, minlength=len(lookup))[:-1] > 0)
     return lookup[rows], {labels[code] for code in np.flatnonzero(strange)}

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from fitgraph.runtime.errors import InputError
 from fitgraph.values.columns import fold_name
 
 INTERCEPT = "intercept"
+_STRUCTURE = re.compile(r'`[^`]*`|"[^"]*"|[][(),]')
 _FEWER_TERMS = "Lower the degree, or use fewer terms or levels."
 
 FactorKind = Literal["number", "date", "boolean", "category"]
@@ -51,18 +53,23 @@ class Factor:
 def read_terms(text: str, columns: Sequence[str]) -> tuple[Expression, ...]:
     """Parse terms. One that is simply a column's name, such as CO(GT), needs no backticks."""
     known = set(map(fold_name, columns))
-    pieces, depth = [], 0
-    for piece in text.strip().rstrip(",").split(","):
-        is_column = not depth and bool(piece.strip()) and fold_name(piece) in known
-        pieces.append((piece.strip(), True) if is_column else (piece, False))
-        depth += 0 if is_column else piece.count("(") - piece.count(")")
-    if all(is_column for _, is_column in pieces):
-        return tuple(Name(piece) for piece, _ in pieces)
+    text = text.strip().rstrip(",")
+    edges, depth = [-1], 0
+    for mark in _STRUCTURE.finditer(text):
+        depth += (mark[0] in "([") - (mark[0] in ")]")
+        if mark[0] == "," and not depth:
+            edges.append(mark.start())
+    pieces = [text[start + 1 : stop] for start, stop in itertools.pairwise([*edges, len(text)])]
+    named = [bool(piece.strip()) and fold_name(piece) in known for piece in pieces]
+    if all(named):
+        return tuple(Name(piece.strip()) for piece in pieces)
     from fitgraph.expressions.parser import parse_terms
 
-    if any("`" in piece and piece.count("`") % 2 for piece, _ in pieces):
-        return tuple(parse_terms(text))
-    return tuple(parse_terms(",".join(quote_name(p) if named else p for p, named in pieces)))
+    quoted = (
+        piece.replace(piece.strip(), quote_name(piece.strip())) if is_column else piece
+        for piece, is_column in zip(pieces, named, strict=True)
+    )
+    return tuple(parse_terms(",".join(quoted)))
 
 
 def read_formula(text: str, columns: Sequence[str]) -> Expression:

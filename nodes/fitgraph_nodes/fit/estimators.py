@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from fitgraph.numerics.arrays import Floats, nonzero
 from fitgraph.numerics.basis import Basis, Variable
 from fitgraph.numerics.double_double import DoubleDouble
 from fitgraph.runtime.errors import counted
+from fitgraph.runtime.parallel import one_openmp_thread
 from fitgraph.sdk import Advanced, Features, InputError, Model, Range, Vector, node, note, warn
 from fitgraph.values.display import format_number
 from fitgraph.values.model import Method
@@ -21,6 +23,7 @@ from fitgraph_nodes.fit.least_squares import independent_problem
 LASSO, HUBER, TREES = "Lasso", "Huber", "Boosted trees"
 _FEWEST_ROWS = 3
 _LASSO_FOLDS = 10
+_THREADED_CELLS = 500_000
 
 
 @node("fit.lasso", title="Lasso", keywords=("regularisation", "l1", "sparse", "selection"))
@@ -167,8 +170,9 @@ def fit_trees(training: Training, trees: int, rate: float, leaves: int, seed: in
         early_stopping=False,
         random_state=seed,
     )
-    _train(estimator, rows)
-    errors = (estimator.predict(rows.columns) - rows.target) * rows.unit
+    with _tree_threads(rows.columns.size):
+        _train(estimator, rows)
+        errors = (estimator.predict(rows.columns) - rows.target) * rows.unit
     settings = {"trees": trees, "rate": rate, "leaves": leaves, "seed": seed}
     return problem.model(
         Method(TREES, fit_trees, settings),
@@ -181,6 +185,11 @@ def fit_trees(training: Training, trees: int, rate: float, leaves: int, seed: in
         problem.total_squares(rows.tally),
         trees * leaves,
     )
+
+
+def _tree_threads(cells: int) -> AbstractContextManager[object]:
+    """On a small table, OpenMP's threads spend far longer waiting for each other than working."""
+    return one_openmp_thread() if cells < _THREADED_CELLS else nullcontext()
 
 
 def _as_typed(training: Training) -> Problem:
@@ -253,5 +262,6 @@ class _Estimated:
         predicted = np.empty(rows)
         for stretch, block in self.basis.blocks(variables, rows):
             columns = (block[self.used].T - self.means) / self.spreads
-            predicted[stretch] = self.estimator.predict(np.nan_to_num(columns))
+            with one_openmp_thread():
+                predicted[stretch] = self.estimator.predict(np.nan_to_num(columns))
         return predicted * self.unit + self.middle

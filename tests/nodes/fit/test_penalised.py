@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import HuberRegressor, Lasso, Ridge
+
+from fitgraph_nodes.features import build_features, scale_features
+from fitgraph_nodes.fit.estimators import boosted_trees, huber, lasso
+from fitgraph_nodes.fit.ridge import ridge
+from tests.fitting import fitted, numbers, warnings_given
+from tests.support import table_of
+
+
+def made_up(rows, columns, seed=0, noise=1.0):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, columns)) * random.uniform(0.1, 100, columns) + 50
+    y = 3 + x[:, 0] / x[:, 0].std() * 4 - x[:, 1] / x[:, 1].std() + random.normal(0, noise, rows)
+    return x, y, table_of(**{f"x{i}": x[:, i] for i in range(columns)}, y=y)
+
+
+def standardised(x):
+    return (x - x.mean(0)) / x.std(0, ddof=1)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(40, 5), (8, 20), (30_000, 6)])
+def test_ridge_agrees_with_scikit_learn_on_standardised_terms(rows, columns):
+    x, y, table = made_up(rows, columns)
+    expected = Ridge(7.0).fit(standardised(x), y)
+
+    found = ridge(*build_features(table, "y"), 7.0)
+
+    assert_allclose(numbers(found.coefficients)[1:], expected.coef_ / x.std(0, ddof=1), rtol=1e-8)
+    assert_allclose(found.model.predict(table), expected.predict(standardised(x)), atol=1e-9)
+
+
+def test_ridge_penalises_the_expanded_terms_as_they_were_scaled():
+    x, y, table = made_up(50, 2)
+    terms = np.column_stack([x, x[:, 0] ** 2, x[:, 0] * x[:, 1], x[:, 1] ** 2])
+    terms /= abs(terms).max(0)
+    features, target = build_features(table, "y", degree=2)
+
+    model = ridge(scale_features(features, "max"), target, 0.3).model
+
+    assert_allclose(model.predict(table), Ridge(0.3).fit(terms, y).predict(terms))
+
+
+def test_a_chosen_penalty_predicts_new_rows_better_than_none():
+    _, y, table = made_up(1_060, 50, noise=3)
+    train, test = table.cut([60])
+
+    def error(model):
+        return np.mean((model.predict(test).to_numpy() - y[60:]) ** 2)
+
+    with warnings_given():
+        assert error(ridge(*build_features(train, "y")).model) < error(fitted(train)) / 2
+
+
+def test_lasso_agrees_with_scikit_learn_and_gives_exact_zeros():
+    x, y, table = made_up(80, 6)
+    expected = Lasso(0.4, tol=1e-12).fit(standardised(x), y)
+
+    found = numbers(lasso(*build_features(table, "y"), 0.4).coefficients)
+
+    assert_allclose(found[1:], expected.coef_ / x.std(0, ddof=1), rtol=1e-5)
+    assert (found[3:] == 0).all()
+
+
+def test_huber_resists_outliers_in_any_units():
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 10, 100)
+    y = 1 + 2 * x + random.normal(0, 0.1, 100)
+    y[:5] += 100
+    expected = HuberRegressor(alpha=0, tol=1e-9).fit(x[:, None], y)
+
+    found = huber(*build_features(table_of(x=x * 1e6 + 1e9, y=y * 1e9), "y")).coefficients
+
+    assert_allclose(found["x"] / 1e3, expected.coef_[0], rtol=1e-4)
+
+
+def test_boosted_trees_find_a_step_that_a_line_cannot():
+    x = np.linspace(0, 1, 60)
+    model = boosted_trees(*build_features(table_of(x=x, y=10.0 * (x > 0.5)), "y"))
+
+    assert_allclose(model.predict(table_of(x=[0.1, 0.9])), [0, 10], atol=0.01)
