@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from fitgraph.api.calls import add_nodes, inside, mapped
     from fitgraph.api.conversion import plain
     from fitgraph.api.graphs import RunError, load, run, show
+    from fitgraph.export.model_formulas import (
+        spreadsheet_formula,
+        spreadsheet_legend,
+        sql_expression,
+    )
     from fitgraph.runtime.errors import FitgraphError, FitgraphWarning
     from fitgraph.sdk import node
 
@@ -31,12 +36,16 @@ __all__ = [
     "plain",
     "run",
     "show",
+    "spreadsheet_formula",
+    "spreadsheet_legend",
+    "sql_expression",
 ]
 
 _HOMES = {
     "api.calls": ("add_nodes", "inside", "mapped"),
     "api.conversion": ("plain",),
     "api.graphs": ("RunError", "load", "run", "show"),
+    "export.model_formulas": ("spreadsheet_formula", "spreadsheet_legend", "sql_expression"),
     "runtime.errors": ("FitgraphError", "FitgraphWarning"),
     "sdk": ("node",),
 }

@@ -9,7 +9,18 @@ from fitgraph import __version__
 from fitgraph.cli.interrupt import interruptible
 from fitgraph.runtime.errors import FitgraphError
 
-COMMANDS = ("edit", "run", "check", "new", "examples", "nodes", "export", "pack", "predict")
+COMMANDS = (
+    "edit",
+    "run",
+    "check",
+    "new",
+    "examples",
+    "nodes",
+    "export",
+    "pack",
+    "predict",
+    "formula",
+)
 _HELP = "A node editor for regression. With no command, fitgraph [GRAPH] opens the editor."
 
 

@@ -23,7 +23,7 @@ _VALUE_CHARACTERS = 60
 
 
 def command(graph: GraphPath, nodes: NodeFiles = None) -> None:
-    """Validate a graph without running it, and list its inputs and outputs."""
+    """Validate a graph, and list its inputs and outputs."""
     registry = Registry.installed(nodes or ())
     opened = open_graph(graph, registry)
     _print_ports(opened.graph, Specs(registry, opened.graph))

@@ -10,6 +10,7 @@ from fitgraph.runtime.errors import InputError
 GraphPath = Annotated[
     Path, typer.Argument(metavar="GRAPH", help="A .graph.json file, or a zip from fitgraph pack.")
 ]
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from Save Model.")]
 NodeFiles = Annotated[
     list[Path] | None,
     typer.Option("--nodes", metavar="FILE.py", help="Load your own nodes. May be repeated."),

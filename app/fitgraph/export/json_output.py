@@ -10,6 +10,8 @@ from fitgraph.runtime.errors import FitgraphError
 from fitgraph.values import Items, Matrix, Record, Table, Vector
 from fitgraph.values.display import json_of
 
+_ENCODER = msgspec.json.Encoder(enc_hook=json_of, decimal_format="number")
+
 
 class _TooLarge(FitgraphError):
     pass
@@ -17,7 +19,7 @@ class _TooLarge(FitgraphError):
 
 def value_json(value: object) -> bytes:
     """Any value as JSON. msgspec writes dates as ISO 8601, and NaN and infinity as null."""
-    return msgspec.json.Encoder(enc_hook=_plainer, decimal_format="number").encode(value)
+    return _ENCODER.encode(_plainer(value))
 
 
 def outcome_json(outcome: Outcome, *, also_in_files: bool = False) -> bytes:
@@ -32,7 +34,7 @@ def outcome_json(outcome: Outcome, *, also_in_files: bool = False) -> bytes:
             messages = outcome.warnings if excused else outcome.errors
             messages.append(Message(None, f'The output "{name}" is not printed. {error}'))
     warnings, errors = _entries(outcome.warnings), _entries(outcome.errors)
-    return value_json({"outputs": outputs, "warnings": warnings, "errors": errors})
+    return _ENCODER.encode({"outputs": outputs, "warnings": warnings, "errors": errors})
 
 
 def _entries(messages: Iterable[Message]) -> list[dict[str, str | None]]:
@@ -55,7 +57,7 @@ def _plainer(value: object) -> object:
         case Matrix():
             return value.values.tolist()
         case Items():
-            return list(value)
+            return list(map(_plainer, value))
         case Record():
-            return dict(value)
+            return {name: _plainer(item) for name, item in value.items()}
     return json_of(value)

@@ -20,6 +20,8 @@ class Grid:
     rows: Sequence[Sequence[str]]
     numeric: Sequence[bool]
     footer: str = ""
+    prose: bool = False
+    """Whether the cells are sentences, which may wrap."""
 
 
 @dataclass(frozen=True)

@@ -264,8 +264,11 @@ class _Function:
             return list(map(self._as_paths, value))
         if not (isinstance(value, str) and value):
             return value
+        text = value.replace("\\", "/")
+        if Path(text).is_absolute():
+            return text
         self._script.used.add("FOLDER")
-        return Code("FOLDER / " + literal(value.replace("\\", "/")))
+        return Code(f"FOLDER / {literal(text)}")
 
 
 def _positional(spec: NodeSpec) -> list[str]:

@@ -18,6 +18,8 @@ from fitgraph.values import Plot
 
 _INDENT = 2
 _GAP = 3
+_NARROWEST_PROSE = 30
+_WIDEST_PAGE = 140
 _UNLIMITED = 100_000
 
 
@@ -34,7 +36,7 @@ def print_outputs(outputs: Mapping[str, object]) -> None:
 def print_section(name: str, blocks: list[Block]) -> None:
     console = Console(width=_UNLIMITED, highlight=False)
     room = Console().width if console.is_terminal else _UNLIMITED
-    shown = [f"plot: {block.title}" if isinstance(block, Plot) else block for block in blocks]
+    shown = [f'the plot "{block.title}"' if isinstance(block, Plot) else block for block in blocks]
     if len(shown) == 1 and isinstance(shown[0], str):
         console.print(_text(name, "bold") + _text(f": {shown[0]}"))
         return
@@ -54,18 +56,31 @@ def _print_grid(console: Console, grid: Grid, room: int) -> None:
     widths = [max(cell_len(c.plain) for c in column) + _GAP for column in zip(*lines, strict=True)]
     fitting = sum(_INDENT + edge - _GAP <= room for edge in accumulate(widths))
     # A row that wraps is hard to read, but a name with no value beside it says nothing.
-    count = max(fitting, 2) if grid.header else len(widths)
+    count = max(fitting, 2) if grid.header and not grid.prose else len(widths)
     table = Table(box=box.SIMPLE_HEAD, show_header=bool(grid.header), show_edge=False)
     table.pad_edge = False
     for place, numeric in enumerate(grid.numeric[:count]):
         name = lines[0][place] if grid.header else ""
-        table.add_column(name, justify="right" if numeric else "left", no_wrap=True)
+        last = place == count - 1
+        table.add_column(
+            name,
+            justify="right" if numeric else "left",
+            overflow="fold",
+            max_width=_prose_width(widths, room) if grid.prose and last else None,
+        )
     for row in lines[bool(grid.header) :]:
         table.add_row(*row[:count])
-    console.print(Padding.indent(table, _INDENT))
+    for line in console.render_lines(Padding.indent(table, _INDENT), pad=False):
+        text = Text.assemble(*((piece.text, piece.style or "") for piece in line))
+        text.rstrip()
+        console.print(text)
     hidden = f"{counted(len(widths) - count, 'more column')}" if len(widths) > count else ""
     if footer := "; ".join(filter(None, (grid.footer, hidden))):
         console.print(_text(" " * _INDENT + footer, "dim"))
+
+
+def _prose_width(widths: list[int], room: int) -> int:
+    return max(_NARROWEST_PROSE, min(room, _WIDEST_PAGE) - _INDENT - sum(widths[:-1]))
 
 
 def _text(text: str, style: str = "") -> Text:

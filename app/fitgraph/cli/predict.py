@@ -1,0 +1,79 @@
+"""fitgraph predict"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fitgraph.cli import interrupt
+from fitgraph.cli.messages import complain_of, say
+from fitgraph.cli.options import ModelPath, Scheduler, require_ending
+from fitgraph.cli.progress import progress_bar
+from fitgraph.cli.settings import with_settings
+from fitgraph.document.graph import Graph, Node, Port
+from fitgraph.engine.evaluator import Evaluator, RunOptions
+from fitgraph.engine.file_access import FileAccess
+from fitgraph.engine.interface import Outcome
+from fitgraph.engine.registry import Registry
+from fitgraph.engine.specs import Specs
+from fitgraph.export.starter import DATASET_READER, reader_for
+from fitgraph.runtime.errors import InputError, counted
+from fitgraph.sdk import Table
+
+_WRITERS = {".csv": "file.write_csv", ".parquet": "file.write_parquet", ".xlsx": "file.write_excel"}
+
+
+def command(
+    model: ModelPath,
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="A data file or folder.")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE.csv", help="Or .parquet, or .xlsx.")
+    ],
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A reader's input, as in missing=-200."),
+    ] = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Write a file's columns plus `predicted`, from a saved model."""
+    require_ending(output, *_WRITERS)
+    FileAccess(Path.cwd(), protected=[model, data]).require_unread(output)
+    registry = Registry.installed()
+    graph, _ = with_settings(_graph(model, data, output, registry), registry, settings or ())
+    with progress_bar() as on_progress:
+        options = RunOptions(
+            write=True,
+            allowed=[path.absolute() for path in (model, data, output)],
+            scheduler=scheduler,
+            cancel=interrupt.stop,
+            on_progress=on_progress,
+        )
+        results = Evaluator(registry).run(graph, options)
+    if not results["model"].ok:
+        raise InputError(results["model"].message)
+    outcome = Outcome.of(graph, Specs(registry, graph), results)
+    complain_of((m.message for m in outcome.warnings), (m.message for m in outcome.errors))
+    if outcome.errors:
+        raise typer.Exit(1)
+    table = results["rows"].outputs["table"]
+    assert isinstance(table, Table)
+    say(f"Wrote {counted(table.n_rows, 'row')} to {output}.")
+
+
+def _graph(model: Path, data: Path, output: Path, registry: Registry) -> Graph:
+    """Only a workbook is read whole. Anything else streams."""
+    reader = reader_for(data, registry)
+    if reader.type in ("table.read_csv", "table.read_parquet"):
+        reader = registry[DATASET_READER]
+    rows = Port("data", "table")
+    nodes = {
+        "model": Node("file.load_model", {"path": str(model)}),
+        "data": Node(reader.type, {reader.read_ports[0]: str(data)}),
+        "predict": Node("model.predict", wires={"model": Port("model", "model"), "rows": rows}),
+        "rows": Node("table.attach", wires={"table": rows, "vector": Port("predict", "predicted")}),
+        "write": Node(
+            _WRITERS[output.suffix.lower()], {"path": str(output)}, {"table": Port("rows", "table")}
+        ),
+    }
+    settable = [name for name in reader.input_named if name not in reader.read_ports]
+    return Graph(nodes, inputs={name: Port("data", name) for name in settable})
