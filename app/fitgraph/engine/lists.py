@@ -45,6 +45,7 @@ def call(
         return run(single)
 
     runs = _pair({name: len(items) for name, items in lists.items()}, lacing)
+    _require_a_file_each(spec, lists, runs)
     results, labels = [], []
     for number, places in enumerate(runs):
         chosen = dict(zip(lists, places, strict=True))
@@ -64,6 +65,20 @@ def call(
         progress((number + 1) / len(runs))
     columns = zip(*results, strict=True) if results else [()] * len(spec.outputs)
     return tuple(Items(column, labels) for column in columns)
+
+
+def _require_a_file_each(
+    spec: NodeSpec, lists: Mapping[str, Items[object]], runs: list[tuple[int, ...]]
+) -> None:
+    """Otherwise each run of a writer would replace the file of the run before."""
+    for port in spec.write_ports if len(runs) > 1 else ():
+        chosen = (dict(zip(lists, places, strict=True)) for places in runs)
+        if port not in lists or len({str(lists[port][run[port]]) for run in chosen}) < len(runs):
+            raise InputError(
+                f"This would write {len(runs):,} results over one another. Give a list of as many "
+                "different paths, or pick one result with List.GetItemAtIndex.",
+                port,
+            )
 
 
 def _pair(lengths: Mapping[str, int], lacing: Lacing) -> list[tuple[int, ...]]:
