@@ -1,8 +1,10 @@
-"""A picture as data: panels of layers, already reduced to what can be seen."""
+"""A picture as data: panels of layers, already reduced to what can be seen.
+
+These are named tuples since dataclasses would add several milliseconds to every start.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -22,8 +24,7 @@ PALETTE_SIZE = 8
 _LARGEST = 1e300
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
     """Dates are in days since 1970. With `categories`, place i stands for the name at i."""
 
     label: str = ""
@@ -32,8 +33,7 @@ class Axis:
     limits: Limits | None = None
 
 
-@dataclass(frozen=True)
-class Points:
+class Points(NamedTuple):
     """With `shades`, each point takes its colour from the panel's colour scale."""
 
     x: Floats
@@ -43,8 +43,7 @@ class Points:
     shades: Floats | None = None
 
 
-@dataclass(frozen=True)
-class Density:
+class Density(NamedTuple):
     """Points counted on a grid, as `counts[series, row, column]`, and the sum of their shades."""
 
     counts: Floats
@@ -54,8 +53,7 @@ class Density:
     shade_sums: Floats | None = None
 
 
-@dataclass(frozen=True)
-class Curve:
+class Curve(NamedTuple):
     x: Floats
     y: Floats
     colour: Colour = 0
@@ -64,8 +62,7 @@ class Curve:
     marked: bool = False
 
 
-@dataclass(frozen=True)
-class Band:
+class Band(NamedTuple):
     x: Floats
     low: Floats
     high: Floats
@@ -74,8 +71,7 @@ class Band:
     opacity: float = 0.25
 
 
-@dataclass(frozen=True)
-class Bars:
+class Bars(NamedTuple):
     places: Floats
     sizes: Floats
     width: float
@@ -84,8 +80,7 @@ class Bars:
     lying: bool = False
 
 
-@dataclass(frozen=True)
-class Estimates:
+class Estimates(NamedTuple):
     """A heavy dot for each value, on a stroke from `low` to `high` where those are known."""
 
     places: Floats
@@ -97,29 +92,25 @@ class Estimates:
     lying: bool = False
 
 
-@dataclass(frozen=True)
-class Guide:
+class Guide(NamedTuple):
     """A reference line across the whole panel."""
 
     line: Literal["y=0", "x=0", "y=x"]
 
 
-@dataclass(frozen=True)
-class Ring:
+class Ring(NamedTuple):
     x: float
     y: float
     label: str
 
 
-@dataclass(frozen=True)
-class Heatmap:
+class Heatmap(NamedTuple):
     """Values from -1 to 1, in rows and columns that are the axes' categories."""
 
     values: Floats
 
 
-@dataclass(frozen=True)
-class Surface:
+class Surface(NamedTuple):
     """`z[row, column]` at `y[row]` and `x[column]`: as contours, or raised into a third axis."""
 
     x: Floats
@@ -131,8 +122,7 @@ class Surface:
 Layer = Points | Density | Curve | Band | Bars | Estimates | Guide | Ring | Heatmap | Surface
 
 
-@dataclass(frozen=True)
-class Panel:
+class Panel(NamedTuple):
     x: Axis
     y: Axis
     layers: Sequence[Layer]
@@ -140,8 +130,7 @@ class Panel:
     """The colour scale, with limits."""
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(NamedTuple):
     """A thumbnail shows the first panel only. `remarks` say what was sampled, held or left out."""
 
     title: str
@@ -162,7 +151,7 @@ def plot_of(title: str, panels: Sequence[Panel], remarks: Sequence[str] = ()) ->
     arrays = [
         value
         for layer in (layer for panel in panels for layer in panel.layers)
-        for value in vars(layer).values()
+        for value in layer
         if isinstance(value, np.ndarray)
     ]
     for array in arrays:
@@ -175,9 +164,9 @@ def require_drawable(*values: float) -> None:
         raise InputError("Values beyond 1e300 cannot be drawn. Plot their logarithm.")
 
 
-def side_by_side(places: int, number: int, count: int, room: float = 0.6) -> Floats:
+def side_by_side(places: Floats, number: Floats | int, count: int, room: float = 0.6) -> Floats:
     """Where series `number` of `count` stands at each category, so that none hides another."""
-    return np.arange(places, dtype=np.float64) + room * ((number + 0.5) / count - 0.5)
+    return places + room * ((number + 0.5) / count - 0.5)
 
 
 def colours(count: int) -> list[Colour]:

@@ -150,11 +150,13 @@ class Painter:
 
     def _estimates(self, layer: Estimates) -> None:
         colour = self._theme.colour(layer.colour)
+        # Among points of its own colour, an estimate needs a contrasting edge.
+        edge = self._theme.text if self._crowd or self._axes.images else colour
         strokes = self._axes.hlines if layer.lying else self._axes.vlines
-        strokes(layer.places, layer.low, layer.high, colors=colour, lw=self._stroke, zorder=3)
+        strokes(layer.places, layer.low, layer.high, colors=edge, lw=self._stroke, zorder=3)
         x, y = (layer.values, layer.places) if layer.lying else (layer.places, layer.values)
-        rim = self._theme.background
-        self._axes.plot(x, y, "o", ms=4 * self._stroke, color=colour, mec=rim, mew=0.6, zorder=4)
+        size, rim = 3.6 * self._stroke, 0.7 * self._stroke
+        self._axes.plot(x, y, "o", ms=size, color=colour, mec=edge, mew=rim, zorder=4)
         self._dot_key(layer.label, colour)
 
     def _guide(self, layer: Guide) -> None:

@@ -110,7 +110,7 @@ class _Frame:
             self._categories(line, name, axis, room)
             return
         low, high = line.get_view_interval()
-        digits = max(map(len, Numbers().format_ticks(np.linspace(low, high, 3).tolist()[:1])))
+        digits = max(map(len, Numbers().format_ticks([low, (low + high) / 2, high]))) - 2
         spacing = self._size * (max(7.5, 1.3 * digits) if name == "x" else 5)
         most = int(np.clip(room / spacing, 2, 9))
         if axis.kind == "date" and low > _FIRST_DAY and high < _LAST_DAY:
@@ -131,7 +131,7 @@ class _Frame:
 
     def _categories(self, line: Any, name: str, axis: Axis, room: float) -> None:
         count = len(axis.categories)
-        names = [literal(text, 9 if self._compact else 26) for text in axis.categories]
+        names = [literal(text, 12 if self._compact else 28) for text in axis.categories]
         crowded = (
             name == "x" and count * (max(map(len, names)) + 1) * _DIGIT * self._size > room * 0.8
         )

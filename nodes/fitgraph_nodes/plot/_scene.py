@@ -1,8 +1,8 @@
 """The rows that a model is shown with, and the typical values that hold it still."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,7 @@ from fitgraph.values.columns import Floats, find_name, from_numpy, to_floats
 from fitgraph.values.display import text_of
 from fitgraph.values.formulas import days_as_dates
 from fitgraph.values.inference import intervals, spare_rows
+from fitgraph.values.partitions import Partition
 from fitgraph_nodes.plot._data import Series, listed, one_column
 
 _TYPICAL_ROWS = 20_000
@@ -118,13 +119,31 @@ class Scene:
         held = {name: cell[0].as_py() for name, cell in self.typical.items() if name not in free}
         if len(held) > _MOST_NAMED:
             return f"{len(held):,} other columns are held at their median or commonest value"
-        return "Held at " * bool(held) + ", ".join(f"{n}={text_of(v, 4)}" for n, v in held.items())
+        return "Held at " * bool(held) + ", ".join(f"{n}={text_of(v)}" for n, v in held.items())
+
+    def adjusted(self, free: Sequence[str]) -> "Scene":
+        """The same rows, with each actual value moved as if the other columns were typical."""
+        if len(self.models) > 1 or self.target is None:
+            raise InputError("Adjusting needs one model and its rows. Turn it off.", "adjust")
+        (model,) = self.models.values()
+        held = self.table
+        for name, cell in self.typical.items():
+            if name not in free:
+                field = pa.field(name, cell.type)
+                held = held.beside(
+                    self.table.select(free[:1]).computed(field, partial(_repeated, cell))
+                )
+        with step():
+            parts = {"held": model.predict(held), "own": model.predict(self.table)}
+        terms = self.target.numbers_as("actual")
+        for name, vector in parts.items():
+            terms = terms.beside(vector.numbers_as(name))
+        return replace(self, target=one_column(terms, "actual - own + held"))
 
     def grid(self, free: Mapping[str, Floats | Sequence[str]]) -> Table:
         """Rows with these numbers or levels in some columns, and typical values in the rest."""
         count = len(next(iter(free.values())))
-        first = from_numpy(np.zeros(count, np.intp))
-        data = {name: cell.take(first) for name, cell in self.typical.items()}
+        data = {name: pa.repeat(cell[0], count) for name, cell in self.typical.items()}
         for name, values in free.items():
             if isinstance(values, np.ndarray):
                 dated = self.table.kind(name) == "date"
@@ -161,6 +180,10 @@ def limits_of(
         kind: (to_floats(data.column(f"{kind}_low")), to_floats(data.column(f"{kind}_high")))
         for kind in kinds
     }
+
+
+def _repeated(cell: pa.Array, partition: Partition) -> pa.Array:
+    return pa.repeat(cell[0], partition.n_rows)
 
 
 def _spanning(model: Model) -> Table:

@@ -78,8 +78,11 @@ def font_families() -> list[str]:
 
 def literal(text: str, most: int = 80) -> str:
     """A user's text on one line, with no part of it taken for mathematics."""
-    shown = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * most]).split())
-    return (shown if len(shown) <= most else f"{shown[: most - 1]}…").replace("$", r"\$")
+    shown = " ".join("".join(c if c.isprintable() else " " for c in text[:2000]).split())
+    if len(shown) > most:
+        # Names such as species=Adelie differ at their end.
+        shown = f"{shown[: most // 2]}…{shown[most // 2 + 1 - most :]}"
+    return shown.replace("$", r"\$")
 
 
 class Numbers(Formatter):
@@ -93,8 +96,9 @@ class Numbers(Formatter):
 
     def format_ticks(self, values: Sequence[float]) -> list[str]:
         gaps = [abs(b - a) for a, b in pairwise(values) if a != b]
-        step = min(gaps, default=abs(values[0]) / 1e4 if len(values) else 0) or 1
-        largest = max(map(abs, values), default=0)
+        step = min(gaps, default=abs(values[0]) if len(values) else 0) or 1
+        # A locator's outermost ticks lie beyond the view.
+        largest = max(map(abs, values[1:-1] if len(values) > 3 else values), default=0)
         unit = next(
             (u for u in _SUFFIXES if largest >= max(u[0], 1e4) and step >= u[0] / 100), None
         )

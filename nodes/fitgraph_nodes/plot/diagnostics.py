@@ -168,7 +168,7 @@ def coefficient_plot(
     layers: list[Layer] = [Guide("x=0")]
     for number, (label, ink) in enumerate(zip(effects, colours(len(effects)), strict=True)):
         values, low, high = np.array([effects[label].get(n, [np.nan] * 3) for n in names]).T
-        places = side_by_side(len(names), number, len(effects))
+        places = side_by_side(np.arange(len(names), dtype=np.float64), number, len(effects))
         layers.append(Estimates(places, values, low, high, ink, label, lying=True))
         if np.isfinite(low).any():
             remarks.append(f"Strokes are {level * 100:g}% confidence intervals")

@@ -54,6 +54,7 @@ def fit_plot(
     over: Vector | None = None,
     interval: Literal["confidence", "prediction", "both", "none"] = "confidence",
     level: Level = 0.95,
+    adjust: Annotated[bool, Advanced()] = False,
     title: Title = "",
 ) -> Plot:
     """Draw the data and the fitted curve. A list of models gives a labelled curve for each.
@@ -75,6 +76,9 @@ def fit_plot(
         The band for a least-squares model: for the mean, for a new row, or both.
     level
         The share that the band covers.
+    adjust
+        Move each point by what the held columns add to its prediction, so that its distance from
+        the curve is its residual.
     title
         The heading.
     """
@@ -84,6 +88,10 @@ def fit_plot(
     others = [other for other in scene.categories if other != name][: int(lone)]
     (across, *groups), actual = _observed(scene, [name, *others], remarks)
     group = next((g for g in groups if 0 < len(g.levels or ()) <= PALETTE_SIZE), None)
+    free = [name, group.name] if group else [name]
+    if adjust and scene.held_remark(free):
+        remarks.append("Points are adjusted for the held columns")
+        actual = _observed(scene.adjusted(free), free, [])[1]
     traces = _traces(scene, across, group, over)
     kinds = [kind for kind in _OPACITY if lone and interval in (kind, "both")]
     layers: list[Layer] = []
@@ -92,7 +100,7 @@ def fit_plot(
         bands = limits_of(trace.model, trace.rows, level, kinds)
         keys = {kind: f"{level * 100:g}% {kind} interval" for kind in bands}
         if across.levels:
-            places = side_by_side(len(curve), number, len(traces))
+            places = side_by_side(trace.x, number, len(traces))
             widest = next(iter(bands.values()), (curve, curve))
             layers.append(Estimates(places, curve, *widest, trace.colour, trace.label))
             remarks += [f"Strokes are {key}s" for key in keys.values()][:1]
@@ -106,7 +114,7 @@ def fit_plot(
     if actual is not None:
         layers = [*_points(across, actual, group, [t.colour for t in traces], remarks), *layers]
         limits = _near_the_data(actual, curves) if over is None else None
-    remarks.append(scene.held_remark([name, group.name] if group else [name]))
+    remarks.append(scene.held_remark(free))
     panel = Panel(across.axis, Axis(scene.target_name, limits=limits), layers)
     return plot_of(title or f"Fit of {scene.target_name} along {name}", [panel], remarks)
 
@@ -229,5 +237,9 @@ def _points(
     if group is None:
         x, y = complete([places, actual], remarks)
         return cloud([(x, y)], [0 if len(inks) == 1 else NEUTRAL])
+    if across.levels:
+        places = side_by_side(across.values, group.values, len(inks)) + (
+            places - across.values
+        ) / len(inks)
     x, y, codes = complete([places, actual, group.values], remarks)
     return cloud(split(x, y, codes, len(inks)), inks, [""] * len(inks))

@@ -44,7 +44,7 @@ def cost_plot(costs: Items[Vector], scale: Scale = "auto", title: Title = "") ->
         remarks.append(f"The cost rises off the chart, to {text_of(high, 3)}")
     labels = [label or f"run {n}" * (len(runs) > 1) for n, label in enumerate(runs.labels, 1)]
     layers = [
-        Curve(*outline(np.arange(len(curve), dtype=np.float64), curve), colour, label)
+        Curve(*outline(np.arange(1, len(curve) + 1, dtype=np.float64), curve), colour, label)
         for curve, colour, label in zip(curves, colours(len(curves)), labels, strict=True)
     ]
     panel = Panel(Axis("step", "whole"), axis, layers)
