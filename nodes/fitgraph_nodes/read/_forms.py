@@ -17,6 +17,8 @@ MARKERS = (
     *("null", "NULL", "None", "?", "-", "--", "---", "–", "—", ".", "..", "...", "…"),
     *("*" * count for count in range(1, 8)),
 )
+UNCALCULATED = "#UNCALCULATED"
+_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", UNCALCULATED)
 _FOLDED_MARKERS = frozenset(marker.casefold() for marker in MARKERS)
 
 
@@ -32,6 +34,7 @@ class Look(Enum):
     MAYBE_POINT = auto()  # 1.234
     MAYBE_COMMA = auto()  # 1,234
     MEASURE = auto()  # 12 kg
+    ERROR = auto()  # #DIV/0!
     DATE = auto()
     BOOLEAN = auto()
     TOTAL = auto()
@@ -56,10 +59,10 @@ class Form(NamedTuple):
 
 _CURRENCY = r"(?:US|[RACS])?\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr\.?|zł|Kč"
 _NUMBER = re.compile(
-    rf"(?P<before>[-+−–(]?\s*(?P<prefix>{_CURRENCY})?\s*[-+−–(]?)"
+    rf"(?P<before>[-+−–(]?\s*+(?P<prefix>{_CURRENCY})?\s*+[-+−–(]?)"
     r"(?P<digits>(?P<body>[.,]?[0-9](?:[0-9.,]|['’\s](?=[0-9]))*+)(?:[eE][-+]?[0-9]+)?"
     r"|(?i:inf(?:inity)?))"
-    rf"(?P<after>\)?\s*(?P<suffix>{_CURRENCY}|%)?\s*[-)]?)"
+    rf"(?P<after>\)?\s*+(?P<suffix>{_CURRENCY}|%)?\s*+[-)]?)"
 )
 _MEASURE = re.compile(r"[-+−]?[0-9][0-9.,]*+\s?(?!(?:st|nd|rd|th)$)((?:[^\W\d]|[°/ ]){1,12}+)")
 _TOTAL = re.compile(
@@ -120,9 +123,11 @@ def form_of(cell: str) -> Form:
         return Form(Look.EMPTY)
     if folded in _FOLDED_MARKERS:
         return Form(Look.MARKER)
+    if text in _ERRORS:
+        return Form(Look.ERROR)
     if folded in ("true", "false"):
         return Form(Look.BOOLEAN, negative=folded == "false")
-    if len(text) > _LONGEST_NUMBER or "    " in text.replace("\xa0", " ").lstrip("$€£-( "):
+    if len(text) > _LONGEST_NUMBER:
         return Form(Look.WORDS)
     if number := _number(text, cell.index(text)):
         return number
@@ -147,17 +152,21 @@ def _number(text: str, start: int) -> Form | None:
     elif text.lstrip("-+") == body and body.isdecimal():
         look = Look.LONG if len(body) > _EXACT_DIGITS else Look.WHOLE
     elif point and comma:
-        look = Look.MAYBE_POINT if "." in body else Look.MAYBE_COMMA if "," in body else None
-        if look and match["digits"] != body:  # Nobody groups thousands before an exponent.
-            look = Look.POINT if "." in body else Look.COMMA
-        elif look is Look.MAYBE_COMMA and match["prefix"] in ("$", "£"):
+        exponent = match["digits"] != body  # Nobody groups thousands before one.
+        if "." in body:
+            look = Look.POINT if exponent else Look.MAYBE_POINT
+        elif "," not in body:
+            look = Look.UNMARKED
+        elif match["prefix"] in ("$", "£"):
             look = Look.POINT
+        else:
+            look = Look.COMMA if exponent else Look.MAYBE_COMMA
     elif point or comma:
         look = Look.POINT if point else Look.COMMA
     else:
         return None
     digits = (start + match.start("digits"), start + match.end("digits"))
-    return Form(look or Look.UNMARKED, unit, signs not in ("", "+"), digits)
+    return Form(look, unit, signs not in ("", "+"), digits)
 
 
 def kept_characters(cell: str, decimal: str) -> list[bool]:
@@ -182,8 +191,10 @@ def is_number(look: Look, decimal: str) -> bool:
 
 
 def kind_in(cell: str) -> str | None:
-    """ "number", "date" or "text", or None for a missing cell."""
+    """Whether a cell is a "number", a "date" or "text". A missing one is None."""
     look = form_of(cell).look
     if look in MISSING:
         return None
-    return "number" if look in NUMBERS else "date" if look is Look.DATE else "text"
+    if look in NUMBERS or look is Look.ERROR:
+        return "number"
+    return "date" if look is Look.DATE else "text"

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fitgraph.runtime import limits
-from fitgraph.runtime.errors import InputError, listing
+from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph_nodes.read._forms import PADDING, Look, form_of, kind_in, number_in
 from fitgraph_nodes.read._options import Options
 
@@ -43,7 +43,7 @@ class Row(NamedTuple):
 
     @property
     def hashed(self) -> bool:
-        return self.cells[0].lstrip().startswith("#") and kind_in(self.cells[0]) is not None
+        return self.cells[0].lstrip().startswith("#") and kind_in(self.cells[0]) == "text"
 
     @property
     def comment(self) -> bool:
@@ -119,7 +119,7 @@ def find_layout(sample: Sequence[Row], options: Options, name: str, separator: s
     start = rows.index(header) + 1 if header else _first_without_header(rows, profile)
     notes = [f"header on line {header.line}" if header else "no header"]
     if above := (start - 1 if header else start):
-        notes.append(f"skipped {above:,} above it: {_excerpt(rows[0])}")
+        notes.append(f"skipped {counted(above, 'line')} above: {_excerpt(rows[0])}")
     if options.data_line:
         start = sum(row.line < max(options.data_line, (chosen or 0) + 1) for row in rows)
     elif header:
@@ -159,7 +159,8 @@ def _find_header(rows: Sequence[Row], profile: _Profile) -> Row | None:
         if row.comment:
             return row if row.cells[0] == "#" and row.used == profile.fields + 1 else None
         if not hits and (misses or len(row.cells) != profile.fields):
-            return row if row.used > min(profile.used) + 1 else None
+            from_r = row.quoted and rows[min(first, len(rows) - 1)].quoted and profile.fields == 2
+            return row if row.used > min(profile.used) + 1 or from_r else None
     return None
 
 
@@ -228,9 +229,9 @@ def _header_cells(header: Row, body: list[Row], profile: _Profile, separator: st
     # R leaves the column of row names without a field in the header.
     if body and len(cells) == profile.fields - 1 and profile.fields - 1 in profile.used:
         labels = [row.cells[0].strip() for row in body]
-        counted = all(a.isdecimal() for a in labels) and separator == " "
+        numbered = all(a.isdecimal() for a in labels) and separator == " "
         named = 0 not in profile.typed and separator != ","
-        if len(set(labels)) == len(labels) and (body[0].quoted or counted or named):
+        if len(set(labels)) == len(labels) and (body[0].quoted or numbered or named):
             return ["", *cells]
     return cells
 
@@ -272,7 +273,9 @@ def find_footer(tail: Sequence[Row], layout: Layout, options: Options) -> Footer
         apart = row.line > rows[i - 1].last_line + 1
         if hits and _has_total_label(row, rows[:i], layout):
             totals.append(row)
-        elif _NOTE.match(row.cells[first].lstrip()) and (short or not hits):
+        elif _NOTE.match(row.cells[first].lstrip()) and (
+            short or not hits or first in layout.typed
+        ):
             pass
         elif hits or not worded or not short or not layout.typed or len(layout.names) == 1:
             break
@@ -298,4 +301,4 @@ def _excerpt(row: Row) -> str:
 
 def footer_notes(footer: Footer) -> list[str]:
     notes = [row for row in footer.rows if row not in footer.totals]
-    return [f"skipped {len(notes):,} below the data: {_excerpt(notes[0])}"] if notes else []
+    return [f"skipped {counted(len(notes), 'line')} below: {_excerpt(notes[0])}"] if notes else []

@@ -7,7 +7,16 @@ from typing import NamedTuple
 from fitgraph.values.columns import Kind, find_names
 from fitgraph_nodes.read._dates import ORDERS
 from fitgraph_nodes.read._evidence import TWO_READINGS, Cell, Evidence, Measure, Misfit, Unit
-from fitgraph_nodes.read._forms import DIGITS, MISSING, NUMBERS, SETTLES, UNSETTLED, Look, is_number
+from fitgraph_nodes.read._forms import (
+    DIGITS,
+    MISSING,
+    NUMBERS,
+    SETTLES,
+    UNCALCULATED,
+    UNSETTLED,
+    Look,
+    is_number,
+)
 from fitgraph_nodes.read._options import Options
 
 _FILLED = frozenset(Look) - MISSING
@@ -97,7 +106,7 @@ def _kind(evidence: Evidence) -> Kind:
         codes = counts[Look.PADDED] >= _SHARE_OF_CODES * filled or 2 * counts[Look.LONG] > filled
         return "text" if codes else "number"
     measures = max((n for found, n in counts.items() if isinstance(found, Measure)), default=0)
-    numbers = evidence.count(NUMBERS)
+    numbers = evidence.count(NUMBERS) + counts[Look.ERROR]
     if 2 * numbers >= filled or 2 * (numbers + measures) > filled:
         return "number"
     # Cells that misfit both orders are no dates; a column that mixes the orders is still one.
@@ -141,8 +150,10 @@ def _not_a_number(evidence: Evidence) -> str:
     if 2 * evidence.counts[Look.MEASURE] > evidence.count(_FILLED):
         return f"is a number with a unit. Move the unit to the column's name, or {_AS_TEXT}."
     first = evidence.earliest(_FILLED - NUMBERS)
+    if first and first.text == UNCALCULATED:
+        return "is a formula that was never calculated. Open the workbook and save it again."
     if first and first[:2] == (0, 0):
-        return f"is not a number. If this row is no data, set header_line or data_line. Else: {_BAD_CELL}"
+        return f"is not a number. {_BAD_CELL} If its row is no data, set data_line."
     return f"is not a number. {_BAD_CELL}"
 
 

@@ -163,17 +163,18 @@ def _check_last_rows(sheet: Sheet, readings: Sequence[Reading], plan: Plan) -> N
     adding_up = [
         name
         for name, last in lasts.items()
-        if sums[name][1] > 3 and math.isclose(2 * last, sums[name][0], rel_tol=1e-9)
+        if sums[name][1] > 3
+        and abs(last) != 1
+        and math.isclose(2 * last, sums[name][0], rel_tol=1e-9)
     ]
     # In a short or sparse table, one column can add up by chance.
     unlabelled = any(final.missing[name] == 1 and name not in lasts for name in plan.rules)
     enough = 1 if unlabelled and any(sums[name][1] > 5 for name in adding_up) else 2
     if len(adding_up) >= enough and 2 * len(adding_up) > len(lasts):
-        if any(abs(lasts[name]) > 1 for name in adding_up):
-            raise InputError(
-                f"{final.block.place(final.n_rows - 1)} looks like a totals row: it holds the sum "
-                f"of the rows above in {listing(adding_up)}. {_KEEP_OR_DROP}"
-            )
+        raise InputError(
+            f"{final.block.place(final.n_rows - 1)} looks like a totals row: it holds the sum "
+            f"of the rows above in {listing(adding_up)}. {_KEEP_OR_DROP}"
+        )
 
 
 def _sums_up(cell: str, decimal: str, total: float, count: int) -> bool:

@@ -53,9 +53,12 @@ def _sheet(file: TextFile, encoding: str, options: Options) -> Sheet:
     if starts[-1] < file.size() and len(rows) > 2:
         rows.pop()  # It may end inside a quoted cell.
     if separator == SPACES:
-        rows = _with_spaced_names(rows, lines, starts)
+        rows = _with_spaced_names(rows, lines)
     layout = find_layout(rows, options, file.name, separator)
     body = layout.body[0].start if layout.body else starts[-1]
+    if layout.header and len(layout.names) == 1 and not options.data_line:
+        gaps = (row for row in rows if row.quoted and not row.filled)
+        body = min([body, *(row.start for row in gaps if row.line > layout.header.line)])
     _scan(file, head[: body - origin], origin, separator, final=True)
     spans, encoding = _cut(file, body, separator, len(layout.names), encoding)
     footer, spans = _without_footer(file, spans, encoding, separator, layout, options)
@@ -101,13 +104,13 @@ def _first_lines(file: TextFile, origin: int, skipped: int) -> list[bytes]:
         )
 
 
-def _with_spaced_names(rows: list[Row], lines: list[str], starts: list[int]) -> list[Row]:
+def _with_spaced_names(rows: list[Row], lines: list[str]) -> list[Row]:
     """Let names such as "floor area" keep their single spaces, where wider gaps divide them."""
     widths = Counter(len(row.cells) for row in rows if row.cells).most_common(1)
     for i, row in enumerate(rows):
         if widths and len(row.cells) == widths[0][0]:
             break
-        if row.cells:
+        if row.cells and not row.hashed:
             (wide,) = _dialect.rows_of([lines[row.line - 1]], [row.start], WIDE_SPACES, row.line)
             rows[i] = wide if len(wide.cells) in (1, widths[0][0]) else row
     return rows

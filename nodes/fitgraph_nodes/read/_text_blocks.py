@@ -205,7 +205,7 @@ def _needs_closer_look(columns: Mapping[str, Parsed], names: Sequence[str]) -> b
         return True
     if any(look and not cells.null_count for cells, look, _ in columns.values()):
         return False
-    blank = np.True_
+    blank = np.ones(1, np.bool_)
     for cells, look, _ in columns.values():
         if look:
             blank = blank & np.isnan(to_floats(cells))

@@ -1,11 +1,11 @@
 """Lay out a sheet of a workbook, so that it is read by the same rules as a text file."""
 
 import datetime
-import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -19,20 +19,19 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from fitgraph.runtime import limits
 from fitgraph.runtime.errors import listing, suggest
-from fitgraph.sdk import InputError, warn
+from fitgraph.sdk import InputError
 from fitgraph.values.columns import fold_name, from_numpy, from_strings
 from fitgraph_nodes.read._blocks import Parsed
-from fitgraph_nodes.read._files import opening, require_unpackable
-from fitgraph_nodes.read._forms import PADDING, Look, kind_in
+from fitgraph_nodes.read._files import opening
+from fitgraph_nodes.read._forms import PADDING, UNCALCULATED, Look, kind_in
 from fitgraph_nodes.read._layout import Row, find_footer, find_layout
 from fitgraph_nodes.read._options import Options
 from fitgraph_nodes.read._rules import Rule
 from fitgraph_nodes.read._survey import Sheet
+from fitgraph_nodes.read._xlsx import inspect_sheet, require_cells, require_small_archive
 
 _SAMPLE_ROWS = 200
-_UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 
 Cells = Sequence[Any]
 
@@ -83,12 +82,18 @@ def _spelled(cell: object) -> str:
 def workbook_sheet(path: Path, wanted: str, options: Options) -> Sheet:
     with opening(path):
         try:
-            _inspect_archive(path)
+            require_small_archive(path)
             with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-                title, top, cells, others = _chosen_sheet(workbook, wanted, path.name)
+                title, cells, others = _chosen_sheet(workbook, wanted, path)
         except PasswordError:
             raise InputError(f"{path.name} has a password. Save a copy without it.") from None
-        except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        except (
+            CalamineError,
+            zipfile.BadZipFile,
+            NotImplementedError,
+            ValueError,
+            SyntaxError,
+        ) as error:
             raise InputError(
                 f"{path.name} is not a workbook that can be read ({error}). Use CSV Reader for "
                 "text, or save it again as .xlsx.",
@@ -98,7 +103,7 @@ def workbook_sheet(path: Path, wanted: str, options: Options) -> Sheet:
     filled = [i for i, row in enumerate(cells) if not _is_blank(row)]
 
     def rows(indexes: Sequence[int]) -> list[Row]:
-        return [Row(top + i, list(map(_shown, cells[i])), i, top + i) for i in indexes]
+        return [Row(i + 1, list(map(_shown, cells[i])), i, i + 1) for i in indexes]
 
     skipped = max(options.header_line or 0, options.data_line or 0)
     layout = find_layout(rows(filled[: skipped + _SAMPLE_ROWS]), options, name)
@@ -110,7 +115,7 @@ def workbook_sheet(path: Path, wanted: str, options: Options) -> Sheet:
     if not body:
         layout.body.clear()
     sample = {n: from_strings(list(map(_spelled, c[:_SAMPLE_ROWS]))) for n, c in columns.items()}
-    block = SheetBlock(name, columns, [top + i for i in body])
+    block = SheetBlock(name, columns, [i + 1 for i in body])
     return Sheet(name, layout, footer, [block], sample, point_is_usual=False, line="row")
 
 
@@ -119,9 +124,10 @@ def _is_blank(row: Cells) -> bool:
 
 
 def _chosen_sheet(
-    workbook: CalamineWorkbook, wanted: str, file: str
-) -> tuple[str, int, Sequence[Cells], list[str]]:
-    """A sheet's title, first row number and cells, and the titles of the other sheets."""
+    workbook: CalamineWorkbook, wanted: str, path: Path
+) -> tuple[str, Sequence[Cells], list[str]]:
+    """A sheet's title and cells, and the titles of the other sheets."""
+    file = path.name
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     titles = [sheet.name for sheet in sheets]
     candidates = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -131,19 +137,18 @@ def _chosen_sheet(
             raise InputError(f'{file} has no sheet "{wanted}". {suggest(wanted, titles)}', "sheet")
     found = None
     for title in candidates:
+        uncalculated = inspect_sheet(path, title)
         sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
-        if sheet.start is None:
+        if sheet.end is None:
             continue
-        _require_cells(sheet.height * sheet.width)
-        cells = sheet.to_python(preserve_errors=True, empty_as_none=True)
-        choice = (title, sheet.start[0] + 1, cells, [other for other in titles if other != title])
+        require_cells(sheet.end[0] + 1, sheet.end[1] + 1)
+        cells = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+        _mark(cells, uncalculated)
+        choice = (title, cells, [other for other in titles if other != title])
+        top = list(islice(filterfalse(_is_blank, cells), _SAMPLE_ROWS))
         # A cover sheet or notes may come before the data.
-        valued = [row for row in cells[:_SAMPLE_ROWS] if any(map(_is_value, row))]
-        if (
-            valued
-            and (len(valued) > 1 or len(cells) == 2)
-            and 3 * len(valued) > min(len(cells), 30)
-        ):
+        valued = [row for row in top if any(map(_is_value, row))]
+        if valued and (len(valued) > 1 or len(top) == 2) and 3 * len(valued) > min(len(top), 30):
             return choice
         found = found or choice
     if found is None:
@@ -155,33 +160,14 @@ def _is_value(cell: object) -> bool:
     return type(cell) in (float, int) or (isinstance(cell, str) and kind_in(cell) == "number")
 
 
-def _require_cells(count: int) -> None:
-    remedy = "Delete stray cells far from the table, or save the sheet as CSV."
-    limits.require_within(count, limits.SHEET_CELLS, "cells on a sheet", remedy)
-
-
-def _inspect_archive(path: Path) -> None:
-    """Catch in an .xlsx what calamine does not report: sizes, and formulas without a result."""
-    if not zipfile.is_zipfile(path):
+def _mark(cells: list[list[Any]], uncalculated: Sequence[tuple[int, int]]) -> None:
+    """calamine gives a formula without a result as empty, which would pass for missing."""
+    if not uncalculated:
         return
-    with zipfile.ZipFile(path) as archive:
-        require_unpackable(path, sum(member.file_size for member in archive.infolist()))
-        for member in archive.namelist():
-            if not re.fullmatch(r"xl/worksheets/[^/]*\.xml", member):
-                continue
-            xml = archive.read(member)
-            # calamine fills the whole rectangle of used cells, and aborts if that does not fit.
-            last_row = re.match(rb'<row r="(\d{1,9})', xml[xml.rfind(b"<row r=") :])
-            letters = max(
-                re.findall(rb'<c r="([A-Z]{2,3})', xml), key=lambda x: (len(x), x), default=b"Z"
-            )
-            width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters)))
-            _require_cells(width * int(last_row[1]) if last_row else 0)
-            for match in _UNCALCULATED.finditer(xml):
-                cell = xml[xml.rfind(b"<c ", 0, match.start()) : match.start()]
-                if b't="str"' not in cell:
-                    warn(
-                        f"{path.name} has formulas that were never calculated, which count as "
-                        "missing. Open it in a spreadsheet program and save it."
-                    )
-                    break
+    height, width = (max(sizes) + 1 for sizes in zip(*uncalculated, strict=True))
+    require_cells(max(height, len(cells)), width := max(width, len(cells[0])))
+    cells += [[] for _ in range(height - len(cells))]
+    for row in cells:
+        row += [None] * (width - len(row))
+    for top, left in uncalculated:
+        cells[top][left] = UNCALCULATED

@@ -56,7 +56,8 @@ def _medians(values: Floats, groups: Indices) -> Floats:
     sizes = np.bincount(groups)
     known = np.bincount(groups[~np.isnan(values)], minlength=len(sizes))
     starts = np.cumsum(sizes) - sizes
-    return ordered[starts + np.maximum(known - 1, 0) // 2] / 2 + ordered[starts + known // 2] / 2
+    below, above = starts + np.maximum(known - 1, 0) // 2, starts + known // 2
+    return np.asarray(ordered[below] / 2 + ordered[above] / 2)
 
 
 @dataclass

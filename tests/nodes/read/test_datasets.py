@@ -1,0 +1,100 @@
+"""Parquet Reader and Dataset Reader, on made-up data."""
+
+import pickle
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from fitgraph.sdk import InputError
+from fitgraph_nodes.read import _parquet
+from fitgraph_nodes.read.readers import read_dataset, read_parquet
+from tests.nodes.read.reading import cells
+
+
+def save(path, group_rows=None, **columns):
+    pq.write_table(pa.table(columns), path, row_group_size=group_rows)
+    return path
+
+
+@pytest.mark.parametrize("reader", [read_parquet, read_dataset])
+def test_parquet_columns_get_the_types_of_any_table(tmp_path, reader):
+    path = save(
+        tmp_path / "a.parquet",
+        nested=[{"a": 1, "b": 2}, None],
+        small=pa.array([1, None], pa.int8()),
+        nan=[0.5, float("nan")],
+        money=[Decimal("0.07"), Decimal("1.10")],
+        id=[2**53 + 1, 1],
+        level=pa.array(["a", "b"]).dictionary_encode(),
+    )
+    assert cells(reader(path)) == {
+        "nested": [{"a": 1, "b": 2}, None],
+        "small": [1, None],
+        "nan": [0.5, None],
+        "money": [0.07, 1.1],
+        "id": ["9007199254740993", "1"],
+        "level": ["a", "b"],
+    }
+
+
+@pytest.mark.parametrize("group_rows", [7, 150, 1000])
+def test_any_size_of_row_group_gives_every_row_once(tmp_path, monkeypatch, group_rows):
+    monkeypatch.setattr(_parquet, "PIECE_ROWS", 64)
+    monkeypatch.setattr(_parquet, "_LARGEST_GROUP_ROWS", 200)
+    path = save(tmp_path / "a.parquet", group_rows, x=np.arange(1000), y=-np.arange(1000.0))
+    expected = {"x": list(range(1000)), "y": list(range(0, -1000, -1))}
+    table = read_dataset(path)
+    assert cells(table) == cells(read_parquet(path)) == expected
+    assert max(part.n_rows for part in table.partitions()) <= 200
+
+
+def test_a_folder_is_read_in_order_and_matched_by_name(tmp_path):
+    save(tmp_path / "b.parquet", y=[4.5], x=[3])
+    save(tmp_path / "a.parquet", x=[1], y=[2])
+    (tmp_path / "_SUCCESS").touch()
+    assert cells(read_dataset(tmp_path)) == {"x": [1, 3], "y": [2, 4.5]}
+
+
+def test_a_folder_of_csv_files_is_judged_as_a_whole(tmp_path):
+    (tmp_path / "a.csv").write_text("x;y\n1.500;2\n")
+    (tmp_path / "b.csv").write_text("x;y\n")
+    (tmp_path / "c.csv").write_text("Title\ny;x\n4,5;3\noops;4\n")
+    table = read_dataset(tmp_path)
+    assert cells(table)["x"] == [1500, 3, 4]
+    with pytest.raises(InputError, match=r'c\.csv, line 4, column "y"'):
+        table.usable("y")
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [({"z": [1]}, 'lacks "x" and adds "z"'), ({"x": ["a"]}, 'has another type in "x"')],
+)
+def test_a_file_whose_columns_disagree_is_named(tmp_path, other, message):
+    save(tmp_path / "a.parquet", x=[1])
+    save(tmp_path / "b.parquet", **other)
+    with pytest.raises(InputError, match=rf"b\.parquet differ.*{message}"):
+        read_dataset(tmp_path)
+
+
+def test_pieces_are_small_enough_to_send_and_work_on_arrival(tmp_path):
+    (tmp_path / "a.csv").write_text("x,t\n" + "1.5,a\n" * 50_000)
+    sent = pickle.dumps(read_dataset(tmp_path).select(["x"]).partitions()[0])
+    assert len(sent) < 5000
+    assert pickle.loads(sent).read().to_pydict() == {"x": [1.5] * 50_000}
+
+
+def test_a_file_that_changes_under_a_dataset_is_noticed(tmp_path):
+    table = read_dataset(save(tmp_path / "a.parquet", x=[1, 2]))
+    save(tmp_path / "a.parquet", x=[1, 2, 3])
+    with pytest.raises(InputError, match="changed while"):
+        table.collect()
+
+
+def test_what_is_no_dataset_is_refused(tmp_path, housing_csv):
+    with pytest.raises(InputError, match="holds no Parquet or CSV"):
+        read_dataset(tmp_path)
+    with pytest.raises(InputError, match="not a Parquet file"):
+        read_parquet(housing_csv)

@@ -1,0 +1,82 @@
+"""Writers on made-up data, checked with other readers than ours where there are some."""
+
+import csv
+from datetime import date, datetime
+
+import numpy as np
+import openpyxl
+import pyarrow.parquet as pq
+import pytest
+
+from fitgraph.sdk import InputError
+from fitgraph_nodes.read.readers import read_csv, read_dataset, read_excel, read_parquet
+from fitgraph_nodes.table.order import shuffle_rows
+from fitgraph_nodes.write.writers import write_csv, write_excel, write_parquet
+from tests.nodes.read.reading import cells
+from tests.support import table_of
+
+EVERY_KIND = {
+    "x, y": [-1.234, None, 1e300],
+    "text": ['é "a"\nb', "007", None],
+    "day": [date(2021, 2, 1), None, date(1850, 1, 1)],
+    "at": [datetime(2021, 2, 1, 10, 30), None, datetime(2021, 2, 1)],
+    "ok": [True, False, None],
+}
+FORMULAS = {"=name": ["=1+1", "@SUM(A1)", "-2+3", "-5", "<r>a</r>"], "x": [-1.5] * 5}
+FORMATS = [
+    (write_csv, read_csv, "out.csv"),
+    (write_parquet, read_parquet, "out.parquet"),
+    (write_excel, read_excel, "out.xlsx"),
+]
+
+
+@pytest.mark.parametrize(("write", "read", "name"), FORMATS)
+def test_every_kind_of_column_reads_back(tmp_path, write, read, name):
+    assert cells(read(write(table_of(**EVERY_KIND), tmp_path / name))) == EVERY_KIND
+
+
+@pytest.mark.parametrize(("write", "read", "name"), FORMATS)
+def test_a_shuffled_dataset_is_written_in_its_order(tmp_path, write, read, name):
+    source = write_parquet(table_of(x=np.arange(500.0)), tmp_path / "source.parquet")
+    written = read(write(shuffle_rows(read_dataset(source), 1), tmp_path / name))
+    assert cells(written)["x"] == np.argsort(np.random.PCG64(1).random_raw(500)).tolist()
+
+
+def test_csv_keeps_every_digit_and_the_gaps_of_a_single_column(tmp_path):
+    values = [None, *np.random.default_rng(0).normal(size=50).tolist(), None]
+    assert cells(read_csv(write_csv(table_of(x=values), tmp_path / "out.csv")))["x"] == values
+
+
+def test_formulas_stay_text_in_csv_and_negative_numbers_stay_numbers(tmp_path):
+    with write_csv(table_of(**FORMULAS), tmp_path / "out.csv").open(newline="") as file:
+        texts, numbers = zip(*csv.reader(file), strict=True)
+    assert texts == ("'=name", "'=1+1", "'@SUM(A1)", "'-2+3", "-5", "<r>a</r>")
+    assert numbers == ("x", *["-1.5"] * 5)
+
+
+def test_formulas_stay_text_in_a_workbook(tmp_path):
+    sheet = openpyxl.load_workbook(write_excel(table_of(**FORMULAS), tmp_path / "out.xlsx")).active
+    assert [cell.value for cell in sheet["A"]] == ["=name", *FORMULAS["=name"]]
+    assert {cell.data_type for cell in sheet["A"]} == {"s"}
+    assert (sheet["B2"].value, sheet["B2"].data_type) == (-1.5, "n")
+
+
+def test_parquet_is_readable_by_pyarrow(tmp_path):
+    path = write_parquet(table_of(**EVERY_KIND), tmp_path / "out.parquet")
+    assert pq.read_table(path).to_pydict() == EVERY_KIND
+
+
+@pytest.mark.parametrize(
+    ("table", "sheet", "message"),
+    [
+        (table_of(t=["a" * 40_000]), "Data", "characters in a cell"),
+        (table_of(x=np.zeros(2**20)), "Data", "rows on a sheet"),
+        (table_of(x=[1.0]), "a/b", "another name"),
+    ],
+)
+def test_a_failed_write_leaves_the_old_file_alone(tmp_path, table, sheet, message):
+    path = tmp_path / "out.xlsx"
+    path.write_text("old")
+    with pytest.raises(InputError, match=message):
+        write_excel(table, path, sheet)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
