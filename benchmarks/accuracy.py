@@ -29,7 +29,7 @@ def digits(found: list[float], certified: list[str]) -> float:
 
 
 def row(path: Path, certified: dict) -> dict[str, float]:
-    degree, intercept = certified["degree"], certified["intercept"]
+    degree, intercept = certified["degree"] or 1, certified["intercept"]
     built = nodes.build_features(nodes.read_csv(path), "y", degree=degree, intercept=intercept)
     terms, statistics, _ = nodes.summarize_model(nodes.solve(*built).model)
     ours = terms.to_json()

@@ -17,6 +17,8 @@ from fitgraph_nodes.fit._problem import Fit, Problem
 
 NAME = "Ridge"
 _FOLDS = 10
+# Rows simulated with NumPy from a seed are sorted by a shuffle with that seed, so avoid small ones.
+_SEED = 2_718_281_828
 _PENALTIES_PER_ROW = np.logspace(-8, 3, 67)
 # A smaller penalty than this does not make up for the digits that cross-products lose.
 _FAINT_PENALTY = 1e-8
@@ -92,7 +94,7 @@ def _choose_penalty(training: Training, spreads: np.ndarray | None) -> float:
     rows, basis = problem.table.n_rows, problem.basis
     if rows < 3:
         raise InputError("Choosing a penalty needs 3 complete rows. Type a penalty, or add rows.")
-    held_out, _ = fold_summaries(problem, Folds.random(problem.table, _FOLDS, 0), problem.small)
+    held_out, _ = fold_summaries(problem, Folds.random(problem.table, _FOLDS, _SEED), problem.small)
     penalties, terms = rows * _PENALTIES_PER_ROW, basis.terms_in_basis()
     if (weights := training.weights) is not None:
         penalties *= np.nanmean(np.asarray(Vector(weights.table.sample(10_000))))

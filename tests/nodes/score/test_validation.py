@@ -36,7 +36,7 @@ def line_errors(x, y, splits, weights=None):
 
 
 def made_up(rows=40, **more):
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(77)
     x = random.uniform(0, 10, rows)
     y = x**1.5 + random.normal(size=rows)
     return x, y, table_of(x=x, y=y, **more)

@@ -1,0 +1,143 @@
+"""One graph gives one answer: in memory, streamed, and on a real cluster."""
+
+import os
+import signal
+import socket
+import threading
+
+import numpy as np
+import pytest
+from distributed import LocalCluster
+from numpy.testing import assert_allclose
+
+from fitgraph.runtime.errors import Cancelled
+from fitgraph.values import prediction
+from fitgraph.values.display import json_of
+from tests.support import run_nodes
+
+IN_MEMORY = {"type": "table.read_parquet", "set": {"path": "whole.parquet"}}
+STREAMED = {"type": "table.read_dataset", "set": {"path": "parts"}}
+
+
+def node(type_, **inputs):
+    wired = {name: text[1:] for name, text in inputs.items() if str(text).startswith("@")}
+    typed = {name: value for name, value in inputs.items() if name not in wired}
+    return {"type": type_, "set": typed, "wires": wired}
+
+
+SCALED = {"features": "@scaled.features", "target": "@terms.target"}
+SCORED = {"predicted": "@predict.predicted", "actual": "@actual.vector"}
+FIT = {
+    "shuffled": node("table.shuffle_rows", table="@rows.table", seed=3),
+    "split": node("table.split", table="@shuffled.table"),
+    "terms": node("features.build", table="@split.train", target="y", terms="a, b, kind", degree=2),
+    "scaled": node("features.scale", features="@terms.features"),
+    "fit": node("matrix.solve_linear_equation", **SCALED),
+}
+EVERYTHING = {
+    **FIT,
+    "kept": node("table.filter", table="@rows.table", condition="b < 20"),
+    "added": node("table.add_column", table="@kept.table", name="c", formula="sqrt(b)"),
+    "complete": node("table.drop_missing", table="@added.table"),
+    "chosen": node("table.select", table="@complete.table", columns="a, b, c, kind, y"),
+    "shuffled": node("table.shuffle_rows", table="@chosen.table", seed=3),
+    "ridge": node("fit.ridge", **SCALED),
+    "descent": node("fit.gradient_descent", **SCALED, rate=0.1, iterations=50),
+    "predict": node("model.predict", model="@fit.model", rows="@split.test"),
+    "actual": node("table.column", table="@split.test", name="y"),
+    "sum": node("score.abs_error_sum", **SCORED),
+    "score": node("score.metrics", **SCORED),
+    "summary": node("model.summary", model="@fit.model"),
+    "folds": node("score.cross_validate", model="@fit.model", table="@split.train", folds=3),
+    "compare": node("score.compare_models", model1="@fit.model", model2="@descent.model", folds=2),
+    "written": node("table.attach", table="@split.test", vector="@predict.predicted"),
+    "write": node("file.write_csv", table="@written.table", path="out.csv"),
+}
+COMPARED = ["fit", "ridge", "descent", "sum", "score", "summary", "folds", "compare"]
+
+
+def numbers(value):
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return [number for item in items for number in numbers(item)]
+    return [] if isinstance(value, str) else [np.nan if value is None else value]
+
+
+def answers(reader, folder, **options):
+    results = run_nodes({"rows": reader, **EVERYTHING}, folder, write=True, **options)
+    assert {name: r.message for name, r in results.items() if not r.ok} == {}
+    written = np.loadtxt(folder / "out.csv", delimiter=",", skiprows=1, usecols=(0, 2, 5))
+    return [*numbers([json_of(dict(results[name].outputs)) for name in COMPARED]), *written.flat]
+
+
+@pytest.fixture(scope="module")
+def expected(folder):
+    return answers(IN_MEMORY, folder)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as started:
+        yield started
+
+
+@pytest.mark.parametrize("held_cells", [0, 10**9])
+def test_streaming_agrees_with_memory(folder, expected, held_cells, monkeypatch):
+    monkeypatch.setattr(prediction, "_HELD_CELLS", held_cells)
+    assert_allclose(answers(STREAMED, folder), expected, rtol=1e-9, atol=1e-12)
+
+
+def test_a_cluster_agrees_with_memory(folder, expected, cluster):
+    before = cluster.scheduler.n_tasks
+
+    found = answers(STREAMED, folder, scheduler=cluster.scheduler_address)
+
+    assert_allclose(found, expected, rtol=1e-9, atol=1e-12)
+    assert cluster.scheduler.n_tasks > before + 50
+
+
+def test_killing_a_worker_in_mid_fit_changes_nothing(folder, cluster):
+    victims = [next(iter(cluster.scheduler.workers.values())).pid]
+
+    def kill(node_id, done):
+        if node_id == "fit" and 0 < done < 1 and victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    options = {"scheduler": cluster.scheduler_address, "on_progress": kill}
+    found = run_nodes({"rows": STREAMED, **FIT}, folder, **options)["fit"]
+
+    wanted = run_nodes({"rows": IN_MEMORY, **FIT}, folder)["fit"]
+    assert not victims and found.ok, found.message
+    assert found.outputs["coefficients"] == pytest.approx(wanted.outputs["coefficients"], rel=1e-9)
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_stop_ends_a_fit_between_partitions(folder, cluster, remote):
+    cancel, reported = threading.Event(), []
+
+    def stop(node_id, done):
+        if node_id == "fit" and done:
+            reported.append(done)
+            cancel.set()
+
+    scheduler = cluster.scheduler_address if remote else None
+    with pytest.raises(Cancelled):
+        run_nodes(
+            {"rows": STREAMED, **FIT}, folder, cancel=cancel, on_progress=stop, scheduler=scheduler
+        )
+    assert len(reported) == 1 and reported[0] < 1
+
+
+def test_a_scheduler_that_is_not_there_is_named(folder):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        results = run_nodes({"rows": STREAMED, **FIT}, folder, scheduler=address)
+
+    assert any(f"No Dask scheduler answers at {address}" in r.message for r in results.values())
+
+
+def test_a_node_that_needs_every_row_points_to_sample_rows(folder):
+    nodes = {"rows": STREAMED, **FIT, "trees": node("fit.boosted_trees", **SCALED)}
+    assert "Sample Rows" in run_nodes(nodes, folder)["trees"].message
