@@ -186,8 +186,8 @@ class _Landscape:
         design = self._wired_columns()
         target = self.target - self.columns @ self.zero
         descent = batch_descent(design, target, rows, begin, rate, steps, tolerance)
+        advice = "" if self.problem.training.features.scaling else ", scale the features"
         if descent.diverged:
-            advice = "" if self.problem.training.features.scaling else ", scale the features"
             raise InputError(
                 f"Descent diverges at rate {rate:g}: J rose at step {len(descent.costs):,}. "
                 f"A rate of {largest_stable_rate(design, rows) / 2:.2g} would work. "
@@ -206,7 +206,7 @@ class _Landscape:
             remedy = "Lower the tolerance" if len(descent.costs) < steps else "Add iterations"
             warn(
                 f"Not converged after {taken}: the gradient is still {final / initial:.2g} of its "
-                f"starting size. {remedy}, scale the features, or leave the rate empty."
+                f"starting size. {remedy}{advice}, or leave the rate empty."
             )
         model = self.problem.linear_model(method, self.tally, DoubleDouble.of(weights))
         return model, descent.costs, converged
