@@ -38,3 +38,10 @@ def housing():
         bundled("graphs") / "data" / "housing.csv", delimiter=",", skiprows=1, unpack=True
     )
     return table_of(area=area, rooms=rooms, price=price)
+
+
+def entry(type_, **inputs):
+    """A node as in a graph file. Text that starts with @ is a wire."""
+    wired = {name: text[1:] for name, text in inputs.items() if str(text).startswith("@")}
+    typed = {name: value for name, value in inputs.items() if name not in wired}
+    return {"type": type_, "set": typed, "wires": wired}

@@ -13,45 +13,41 @@ from numpy.testing import assert_allclose
 from fitgraph.runtime.errors import Cancelled
 from fitgraph.values import prediction
 from fitgraph.values.display import json_of
-from tests.support import run_nodes
+from tests.support import entry, run_nodes
 
 IN_MEMORY = {"type": "table.read_parquet", "set": {"path": "whole.parquet"}}
 STREAMED = {"type": "table.read_dataset", "set": {"path": "parts"}}
 
 
-def node(type_, **inputs):
-    wired = {name: text[1:] for name, text in inputs.items() if str(text).startswith("@")}
-    typed = {name: value for name, value in inputs.items() if name not in wired}
-    return {"type": type_, "set": typed, "wires": wired}
-
-
 SCALED = {"features": "@scaled.features", "target": "@terms.target"}
 SCORED = {"predicted": "@predict.predicted", "actual": "@actual.vector"}
 FIT = {
-    "shuffled": node("table.shuffle_rows", table="@rows.table", seed=3),
-    "split": node("table.split", table="@shuffled.table"),
-    "terms": node("features.build", table="@split.train", target="y", terms="a, b, kind", degree=2),
-    "scaled": node("features.scale", features="@terms.features"),
-    "fit": node("matrix.solve_linear_equation", **SCALED),
+    "shuffled": entry("table.shuffle_rows", table="@rows.table", seed=3),
+    "split": entry("table.split", table="@shuffled.table"),
+    "terms": entry(
+        "features.build", table="@split.train", target="y", terms="a, b, kind", degree=2
+    ),
+    "scaled": entry("features.scale", features="@terms.features"),
+    "fit": entry("matrix.solve_linear_equation", **SCALED),
 }
 EVERYTHING = {
     **FIT,
-    "kept": node("table.filter", table="@rows.table", condition="b < 20"),
-    "added": node("table.add_column", table="@kept.table", name="c", formula="sqrt(b)"),
-    "complete": node("table.drop_missing", table="@added.table"),
-    "chosen": node("table.select", table="@complete.table", columns="a, b, c, kind, y"),
-    "shuffled": node("table.shuffle_rows", table="@chosen.table", seed=3),
-    "ridge": node("fit.ridge", **SCALED),
-    "descent": node("fit.gradient_descent", **SCALED, rate=0.1, iterations=50),
-    "predict": node("model.predict", model="@fit.model", rows="@split.test"),
-    "actual": node("table.column", table="@split.test", name="y"),
-    "sum": node("score.abs_error_sum", **SCORED),
-    "score": node("score.metrics", **SCORED),
-    "summary": node("model.summary", model="@fit.model"),
-    "folds": node("score.cross_validate", model="@fit.model", table="@split.train", folds=3),
-    "compare": node("score.compare_models", model1="@fit.model", model2="@descent.model", folds=2),
-    "written": node("table.attach", table="@split.test", vector="@predict.predicted"),
-    "write": node("file.write_csv", table="@written.table", path="out.csv"),
+    "kept": entry("table.filter", table="@rows.table", condition="b < 20"),
+    "added": entry("table.add_column", table="@kept.table", name="c", formula="sqrt(b)"),
+    "complete": entry("table.drop_missing", table="@added.table"),
+    "chosen": entry("table.select", table="@complete.table", columns="a, b, c, kind, y"),
+    "shuffled": entry("table.shuffle_rows", table="@chosen.table", seed=3),
+    "ridge": entry("fit.ridge", **SCALED),
+    "descent": entry("fit.gradient_descent", **SCALED, rate=0.1, iterations=50),
+    "predict": entry("model.predict", model="@fit.model", rows="@split.test"),
+    "actual": entry("table.column", table="@split.test", name="y"),
+    "sum": entry("score.abs_error_sum", **SCORED),
+    "score": entry("score.metrics", **SCORED),
+    "summary": entry("model.summary", model="@fit.model"),
+    "folds": entry("score.cross_validate", model="@fit.model", table="@split.train", folds=3),
+    "compare": entry("score.compare_models", model1="@fit.model", model2="@descent.model", folds=2),
+    "written": entry("table.attach", table="@split.test", vector="@predict.predicted"),
+    "write": entry("file.write_csv", table="@written.table", path="out.csv"),
 }
 COMPARED = ["fit", "ridge", "descent", "sum", "score", "summary", "folds", "compare"]
 
@@ -139,5 +135,5 @@ def test_a_scheduler_that_is_not_there_is_named(folder):
 
 
 def test_a_node_that_needs_every_row_points_to_sample_rows(folder):
-    nodes = {"rows": STREAMED, **FIT, "trees": node("fit.boosted_trees", **SCALED)}
+    nodes = {"rows": STREAMED, **FIT, "trees": entry("fit.boosted_trees", **SCALED)}
     assert "Sample Rows" in run_nodes(nodes, folder)["trees"].message
