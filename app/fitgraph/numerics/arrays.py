@@ -9,6 +9,7 @@ Indices = NDArray[np.intp]
 EPSILON = float(np.finfo(np.float64).eps)
 
 _POWER_STEPS = 12
+_DIRECT_CELLS = 2_500
 
 
 def norms(matrix: Floats, axis: int) -> Floats:
@@ -25,7 +26,9 @@ def nonzero(divisors: Floats) -> Floats:
 
 
 def largest_singular_value(matrix: Floats, steps: int = _POWER_STEPS) -> float:
-    """An estimate from below, by power iteration."""
+    """For a large matrix, an estimate from below by power iteration."""
+    if matrix.size <= _DIRECT_CELLS:
+        return float(np.linalg.svd(matrix, compute_uv=False).max(initial=0.0))
     # Irrational steps give a start that no tidy matrix is orthogonal to.
     vector = np.sin(np.arange(1.0, matrix.shape[1] + 1)) + 0.3
     size = 0.0

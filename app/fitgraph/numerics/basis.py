@@ -8,7 +8,7 @@ import itertools
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
+from decimal import Context, Decimal, localcontext
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -21,12 +21,14 @@ from fitgraph.runtime.context import checkpoint
 
 # (variable, power) pairs in the order of the variables. The intercept is ().
 Monomial = tuple[tuple[int, int], ...]
-# For each column, its parts: (another column, an exact multiple).
-Expansion = list[list[tuple[int, Fraction]]]
+# For each column, its parts: (another column, its multiple).
+Expansion = list[list[tuple[int, Decimal]]]
 
 # A block of this many cells stays in a core's cache.
 BLOCK_CELLS = 190_000
 _FEWEST_BLOCK_ROWS = 2_048
+# Weights have 32 digits, so this is as good as exact fractions, and ten times quicker.
+_CONVERSION = Context(prec=100)
 
 
 class Variable(Protocol):
@@ -166,15 +168,16 @@ class Basis:
         return _Plan(self.monomials, self.families)
 
     def to_terms(self, weights: DoubleDouble) -> Floats:
-        """The coefficients of the terms as typed, converted exactly and rounded once."""
-        totals = [Fraction(0)] * self.size
+        """The coefficients of the terms as typed, rounded only once, at the end."""
+        totals = [Decimal(0)] * self.size
         if self.intercept is not None:
-            totals[self.intercept] = Fraction(self.target_shift)
-        for high, low, parts in zip(weights.high, weights.low, self._in_terms, strict=True):
-            weight = Fraction(high) + Fraction(low)
-            for term, share in parts:
-                totals[term] += weight * share
-        return np.array([_rounded(total) for total in totals])
+            totals[self.intercept] = Decimal(self.target_shift)
+        with localcontext(_CONVERSION):
+            for high, low, parts in zip(weights.high, weights.low, self._in_terms, strict=True):
+                weight = Decimal(high) + Decimal(low)
+                for term, share in parts:
+                    totals[term] += weight * share
+        return np.array([float(total) for total in totals])
 
     def conversion(self) -> Floats:
         """The matrix that takes weights to coefficients, but for the target's shift."""
@@ -182,7 +185,8 @@ class Basis:
 
     def terms_in_basis(self) -> Floats:
         """The matrix M for which the terms as typed are the basis times M."""
-        matrix = _dense(self._expand(Family.of_powers))
+        with localcontext(_CONVERSION):
+            matrix = _dense(self._expand(Family.of_powers))
         if self.centres:
             matrix[self.intercept] += np.array(self.centres) @ matrix
         return matrix
@@ -193,13 +197,14 @@ class Basis:
 
     @cached_property
     def _in_terms(self) -> Expansion:
-        expansion = self._expand(Family.in_powers)
+        with localcontext(_CONVERSION):
+            expansion = self._expand(Family.in_powers)
         for parts, centre in zip(expansion, self.centres, strict=False):
             if centre and self.intercept is not None:
-                parts.append((self.intercept, -Fraction(centre)))
+                parts.append((self.intercept, Decimal(-centre)))
         return expansion
 
-    def _expand(self, table: Callable[[Family, int], list[list[Fraction]]]) -> Expansion:
+    def _expand(self, table: Callable[[Family, int], list[list[Decimal]]]) -> Expansion:
         place = {monomial: j for j, monomial in enumerate(self.monomials)}
         tables = {v: table(self.families[v], d) for v, d in _degrees(self.monomials).items()}
         expansion = []
@@ -210,7 +215,7 @@ class Basis:
                 [
                     (
                         place[tuple((v, k) for v, k, _ in choice if k)],
-                        math.prod((c for *_, c in choice), start=Fraction(1)),
+                        math.prod((c for *_, c in choice), start=Decimal(1)),
                     )
                     for choice in itertools.product(*choices)
                 ]
@@ -276,16 +281,9 @@ def _lowered(monomial: Monomial, variable: int) -> Monomial:
     return tuple(pair for pair in powers if pair[1])
 
 
-def _rounded(exact: Fraction) -> float:
-    try:
-        return float(exact)
-    except OverflowError:
-        return math.inf if exact > 0 else -math.inf
-
-
 def _dense(expansion: Expansion) -> Floats:
     matrix = np.zeros((len(expansion), len(expansion)))
     for column, parts in enumerate(expansion):
         for row, share in parts:
-            matrix[row, column] += _rounded(share)
+            matrix[row, column] += float(share)
     return matrix

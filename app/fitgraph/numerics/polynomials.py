@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
+from decimal import Decimal
 
 import numpy as np
 
@@ -50,11 +50,11 @@ class Family:
             return cls(shift, scale)
         return cls(shift, scale, _orthogonal_steps((sample - shift) * scale, degree))
 
-    def in_powers(self, degree: int) -> list[list[Fraction]]:
-        """Row k holds the exact coefficients of Pk on 1, x, x^2, ..."""
-        shift, scale = Fraction(self.shift), Fraction(self.scale)
-        nil = Fraction(0)
-        rows = [[Fraction(1)], [-shift * scale, scale]]
+    def in_powers(self, degree: int) -> list[list[Decimal]]:
+        """Row k holds the coefficients of Pk on 1, x, x^2, ..., to the context's precision."""
+        shift, scale = Decimal(self.shift), Decimal(self.scale)
+        nil = Decimal(0)
+        rows = [[Decimal(1)], [-shift * scale, scale]]
         for k in range(1, degree):
             a, s, b = self._step(k)
             slope, constant = scale * s, -(shift * scale + a) * s
@@ -62,12 +62,12 @@ class Family:
             rows.append([constant * same + slope * lower - b * old for same, lower, old in columns])
         return rows
 
-    def of_powers(self, degree: int) -> list[list[Fraction]]:
-        """Row k holds the exact coefficients of x^k on P0, P1, P2, ..."""
-        shift, scale = Fraction(self.shift), Fraction(self.scale)
-        rows = [[Fraction(1)]]
+    def of_powers(self, degree: int) -> list[list[Decimal]]:
+        """Row k holds the coefficients of x^k on P0, P1, P2, ..., to the context's precision."""
+        shift, scale = Decimal(self.shift), Decimal(self.scale)
+        rows = [[Decimal(1)]]
         for k in range(degree):
-            row = [Fraction(0)] * (k + 2)
+            row = [Decimal(0)] * (k + 2)
             for j, share in enumerate(rows[k]):
                 a, s, b = self._step(j)
                 row[j] += share * (shift + a / scale)
@@ -76,8 +76,8 @@ class Family:
             rows.append(row)
         return rows
 
-    def _step(self, k: int) -> tuple[Fraction, ...]:
-        return tuple(map(Fraction, self.steps[k - 1] if k and self.steps else (0, 1, 0)))
+    def _step(self, k: int) -> tuple[Decimal, ...]:
+        return tuple(map(Decimal, self.steps[k - 1] if k and self.steps else (0, 1, 0)))
 
 
 def _scale_for(size: float, degree: int) -> float:

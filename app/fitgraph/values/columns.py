@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -23,6 +24,7 @@ _ROW_COUNTER = b"fitgraph.row_counter"
 _TICKS_PER_DAY = {"s": 86_400.0, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
+@lru_cache(maxsize=64)
 def kind_of(type_: pa.DataType) -> Kind:
     """Sort an Arrow type into the kinds that users see."""
     types = pa.types
