@@ -13,15 +13,13 @@ from pyarrow import csv as arrow_csv
 from fitgraph.sdk import InputError, Table
 from fitgraph.values.columns import from_strings, kind_of
 from fitgraph.values.partitions import Partition
-
-_FORMULA = r"^(?:\s*[-+=@＝＋－＠]|[\t\r])"
-_HARMLESS = r"^[-+]*$|^[-+][0-9.,]+(?:[eE][-+]?[0-9]+)?%?$"
+from fitgraph.values.spreadsheets import guard_formulas
 
 
 def write(table: Table, file: IO[bytes], guard: bool) -> int:
     """Returns how many texts were guarded."""
     names, guarded = (
-        _guarded(from_strings(table.names)) if guard else (from_strings(table.names), 0)
+        guard_formulas(from_strings(table.names)) if guard else (from_strings(table.names), 0)
     )
     header = io.StringIO()
     # With Windows line ends, the writer quotes both kinds of break inside a name.
@@ -35,14 +33,6 @@ def write(table: Table, file: IO[bytes], guard: bool) -> int:
         file.write(lines)
         guarded += count
     return guarded
-
-
-def _guarded(text: pa.Array | pa.ChunkedArray) -> tuple[pa.Array | pa.ChunkedArray, int]:
-    risky = pc.match_substring_regex(text, _FORMULA)
-    if not pc.any(risky).as_py():
-        return text, 0
-    risky = pc.and_not(risky, pc.match_substring_regex(text, _HARMLESS))
-    return pc.if_else(risky, pc.utf8_replace_slice(text, 0, 0, "'"), text), pc.sum(risky).as_py()
 
 
 def _partition_lines(guard: bool, partition: Partition) -> tuple[bytes, int]:
@@ -59,7 +49,7 @@ def _lines(data: pa.Table, guard: bool) -> tuple[bytes, int]:
                 raise InputError(
                     f'"{name}" holds {column.type}, which is not text. Use Write Parquet.'
                 ) from error
-            column, count = _guarded(column) if guard else (column, 0)
+            column, count = guard_formulas(column) if guard else (column, 0)
             guarded += count
         elif pa.types.is_timestamp(column.type):
             column = _in_seconds(column)
