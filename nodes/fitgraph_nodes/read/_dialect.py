@@ -12,7 +12,7 @@ import numpy as np
 from fitgraph.runtime import limits
 from fitgraph.sdk import InputError
 from fitgraph_nodes.read._forms import PADDING, kind_in
-from fitgraph_nodes.read._layout import Row
+from fitgraph_nodes.read._layout import Layout, Row
 
 SPACES = " "
 WIDE_SPACES = "  "
@@ -26,6 +26,9 @@ NAMES = {
     WIDE_SPACES: "wide spaces",
     NO_SEPARATOR: "none",
 }
+_BREAK = re.compile(rb"[\r\n]+")
+_MOST_BREAKS = 200
+_NEAR_BYTES = 2000
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 _CELLS = {
     SPACES: re.compile(rf"{_QUOTED}|[^ \t\r\n]+"),
@@ -114,7 +117,10 @@ def find_separator(lines: Sequence[str]) -> str:
         for spaces in _CELLS:
             aligned = _fit(lines, spaces)
             if best in fits:
-                better = aligned.values > max(0.5, fits[best].values) and aligned.even >= fit.even
+                clearer = aligned.values == 1 or not fit.values or aligned.even > fit.even
+                better = (
+                    clearer and aligned.values > max(0.5, fit.values) and aligned.even >= fit.even
+                )
             else:
                 better = aligned.values > 0 and aligned.even > fit.even
             if better and (spaces == SPACES or aligned.even > fit.even):
@@ -148,11 +154,15 @@ def _one_column(lines: Sequence[str], separator: str) -> bool:
 
 
 class Quoting(NamedTuple):
-    """What the quotes are like in the whole rows at the start of some bytes, which `end` ends."""
+    """What the quotes are like in the whole rows at the start of some bytes, which `end` ends.
+
+    `breaks` holds the places of some line breaks inside quotes. They are not `regular` if one
+    opens after padding, where pyarrow would not see it.
+    """
 
     end: int
     regular: bool = True
-    line_breaks: bool = False
+    breaks: Sequence[int] = ()
     unclosed: int | None = None
 
 
@@ -171,13 +181,16 @@ def scan_quotes(data: bytes, separator: str, *, final: bool) -> Quoting:
     neighbours = octets.take(np.concatenate([opens - 1, closes + 1]), mode="clip")
     if len(quotes) % 2 == 0 and boundary[neighbours].all():
         breaks = np.flatnonzero((octets == ord("\n")) | (octets == ord("\r")))
-        return Quoting(end, line_breaks=bool((np.searchsorted(quotes, breaks) % 2).any()))
+        return Quoting(
+            end, breaks=breaks[np.searchsorted(quotes, breaks) % 2 == 1][:_MOST_BREAKS].tolist()
+        )
     edge = re.escape(b"\r\n" + blanks)
     cell = re.compile(rb'(?<![^%b]) *+"[^"]*+(?:""[^"]*+)*+(")?' % edge)
     follows = re.compile(rb" *(?:[%b]|\Z)" % edge)
     spans: list[tuple[int, int]] = []
-    for match in cell.finditer(data, 0, end):
-        broken = b"\n" in match[0] or b"\r" in match[0]
+    inner, padded = [], False
+    for match in _quoted_cells(data, cell, quotes.tolist(), end):
+        broken = _BREAK.search(data, *match.span())
         if match[1] is None and not final:
             for start, stop in reversed([*spans, (match.start(), end + 1)]):
                 if start < end < stop:
@@ -185,9 +198,36 @@ def scan_quotes(data: bytes, separator: str, *, final: bool) -> Quoting:
             return scan_quotes(data[:end], separator, final=True)
         if match[1] is None or (broken and not follows.match(data, match.end(), end)):
             return Quoting(end, unclosed=match.start())
+        padded |= match[0].startswith(b" ")
         if broken:
             spans.append(match.span())
-    return Quoting(end, regular=False, line_breaks=bool(spans))
+            inner.append(broken.start())
+    return Quoting(end, regular=not padded, breaks=inner[:_MOST_BREAKS])
+
+
+def _quoted_cells(
+    data: bytes, cell: re.Pattern[bytes], quotes: list[int], end: int
+) -> Iterator[re.Match[bytes]]:
+    """Like `cell.finditer`, but trying only near quotes."""
+    passed = 0
+    for quote in quotes:
+        if quote >= passed:
+            start = passed + len(data[passed:quote].rstrip(b" "))
+            match = cell.match(data, start, end) or cell.match(data, quote, end)
+            passed = match.end() if match else quote + 1
+            if match:
+                yield match
+
+
+def joins_rows(data: bytes, place: int, separator: str, layout: Layout) -> bool:
+    """Whether a quoted line break has a whole row on each side: two stray quotes have paired."""
+    before = _BREAK.split(data[max(0, place - _NEAR_BYTES) : place])[-1]
+    after = _BREAK.split(data[place : place + _NEAR_BYTES])[1]
+    return bool(layout.typed) and all(
+        len(cells := line.decode("latin-1").split(separator)) == len(layout.names)
+        and all(kind_in(cells[i]) == kind for i, kind in layout.typed.items() if i < len(cells))
+        for line in (before, after)
+    )
 
 
 def _after_last_line(data: bytes, stop: int) -> int:

@@ -42,6 +42,8 @@ class Misfit(NamedTuple):
 
 # Dates that differ between two orders under which both exist.
 TWO_READINGS = "two readings"
+# Numbers such as 2.400, whose last zero only a fixed format or a thousands separator explains.
+PADDED_THOUSAND = "padded thousand"
 Finding = Look | Unit | Measure | Misfit | str
 
 
@@ -84,10 +86,14 @@ def gather(shapes: Shapes, dates: Dates | None, block: int, step: int = 1) -> Ev
         record(form.look, counts[i], i)
         if form.look is Look.MARKER:
             evidence.markers.add(shape.strip(PADDING))
-        elif form.look is Look.MEASURE and len(evidence.first) < 100:
+        elif form.look is Look.MEASURE and form.unit and len(evidence.first) < 100:
             record(Measure(form.unit), counts[i], i)
         elif form.look in NUMBERS and shape.strip(PADDING) != "0":  # Zero is zero in any unit.
             record(Unit(form.unit), counts[i], i)
+    if evidence.counts[Look.MAYBE_POINT] and not evidence.counts[Look.POINT]:
+        ends_in_zero = shapes.data.take(shapes.edges[1:] - 1, mode="clip") == ord("0")
+        unsettled = shapes.where(lambda form: form.look is Look.MAYBE_POINT)
+        evidence.counts[PADDED_THOUSAND] = int(np.count_nonzero(unsettled & ends_in_zero))
     if dates is not None:
         evidence.date_traits = dates.traits
         readings = [dates.days(order) for order in ORDERS]

@@ -23,6 +23,8 @@ _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook or a zip archive. Use Excel Reader, or unpack it first",
     b"\xd0\xcf\x11\xe0": "a workbook. Use Excel Reader",
     b"PAR1\x15": "a Parquet file. Use Parquet Reader",
+    b'[{"': "JSON. Convert it to CSV first",
+    b'{"': "JSON. Convert it to CSV first",
     b"%PDF-": "a PDF. Copy the table from it into Enter Table",
     b"\x89PNG": "a picture. Choose a table",
     b"\xfd7zXZ": "an xz archive. Unpack it first",

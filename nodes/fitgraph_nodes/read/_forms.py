@@ -33,7 +33,7 @@ class Look(Enum):
     COMMA = auto()  # 1,5, 1.200,5, 1.200.000
     MAYBE_POINT = auto()  # 1.234
     MAYBE_COMMA = auto()  # 1,234
-    MEASURE = auto()  # 12 kg
+    MEASURE = auto()  # 12 kg, <0.5, 3.1*
     ERROR = auto()  # #DIV/0!
     DATE = auto()
     BOOLEAN = auto()
@@ -57,14 +57,20 @@ class Form(NamedTuple):
     digits: tuple[int, int] = (0, 0)
 
 
-_CURRENCY = r"(?:US|[RACS])?\$|[€£¥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr\.?|zł|Kč"
+_CURRENCY = (
+    r"(?:US|HK|NZ|[RACS])?\$|[€£¥₹₩₽₺₪฿]|kr\.?|Rs\.?|zł|Kč"
+    r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR"
+)
 _NUMBER = re.compile(
     rf"(?P<before>[-+−–(]?\s*+(?P<prefix>{_CURRENCY})?\s*+[-+−–(]?)"
     r"(?P<digits>(?P<body>[.,]?[0-9](?:[0-9.,]|['’\s](?=[0-9]))*+)(?:[eE][-+]?[0-9]+)?"
     r"|(?i:inf(?:inity)?))"
     rf"(?P<after>\)?\s*+(?P<suffix>{_CURRENCY}|%)?\s*+[-)]?)"
 )
-_MEASURE = re.compile(r"[-+−]?[0-9][0-9.,]*+\s?(?!(?:st|nd|rd|th)$)((?:[^\W\d]|[°/ ]){1,12}+)")
+_MEASURE = re.compile(
+    r"[-+−]?[0-9][0-9.,]*+\s?(?!(?:st|nd|rd|th)$)(?P<unit>(?:[^\W\d]|[°/ ]){1,12}+)"
+    r"|[<>≤≥~≈]=? ?-?[0-9.,]++|-?[0-9][0-9.,]*+ ?(?:[*†]+|\[\w+\])"
+)
 _TOTAL = re.compile(
     r"(?:(?:grand |sub[- ]?)?totals?|totale|totaal|sum|summe|gesamt|insgesamt|合计|合計):?", re.I
 )
@@ -134,7 +140,7 @@ def form_of(cell: str) -> Form:
     if match_date(text):
         return Form(Look.DATE)
     if measure := _MEASURE.fullmatch(text):
-        return Form(Look.MEASURE, measure[1].strip())
+        return Form(Look.MEASURE, (measure["unit"] or "").strip())
     return Form(Look.TOTAL if _TOTAL.fullmatch(text) else Look.WORDS)
 
 

@@ -20,7 +20,7 @@ _UNIT = (
 )
 _UNITS = rf"\(.*\)|\[.*\]|[-=:+ ]+|{_UNIT}(?:[/·* ]{_UNIT})*"
 _NOTE = re.compile(r"#(?: |$)|```|\(\d+ rows?.*\)$|©|(?:data )?(?:sources?|notes?|quelle) ?:", re.I)
-_SUMMARY = re.compile(r"(?:average|mean|avg|(?:grand )?totals? .*|.* total):?", re.I)
+_SUMMARY = re.compile(r"(?:all|overall|average|mean|avg|(?:grand )?totals? .*|.* total):?", re.I)
 
 
 class Row(NamedTuple):
@@ -131,13 +131,22 @@ def find_layout(sample: Sequence[Row], options: Options, name: str, separator: s
     limits.require_within(len(cells), limits.COLUMNS, "columns", "Check the separator.")
     layout = Layout([], set(), header, body, profile.typed, notes)
     _name_columns(layout, cells)
+    if header and chosen is None and _agreement(header, profile.typed) == (1, 0):
+        layout.warnings.append(
+            f"Line {header.line} was taken for column names. If it is data, set header_line to 0."
+        )
     return layout
 
 
 def _find_header(rows: Sequence[Row], profile: _Profile) -> Row | None:
     if not profile.typed:
         full = [row for row in rows if profile.full(row)] or rows
-        return next((row for row in full if not row.comment), full[0])
+        top, *others = [row for row in full if not row.comment] or full
+        # Among words alone, a first row whose cells come again below is data.
+        again = sum(
+            any(row.cells[i : i + 1] == [top.cells[i]] for row in others) for i in top.filled[:50]
+        )
+        return None if 2 * again > min(len(top.filled), 50) > 1 else top
     first = _first_data(rows, profile)
     ranked, paragraph = [], 0
     for i, row in enumerate(rows[:first]):
@@ -152,7 +161,10 @@ def _find_header(rows: Sequence[Row], profile: _Profile) -> Row | None:
     if first < len(rows) and not complete and _names_are_numbers(rows[first:], profile):
         return rows[first]
     if header:
-        return header
+        hits, misses = _agreement(header, profile.typed)
+        numbered = _names_are_numbers([header, *rows[first:]], profile)
+        dated = "date" in map(kind_in, header.cells)
+        return header if misses > hits or numbered or dated else None
     # A header of the wrong width is still one, so that its mismatch is reported.
     for row in reversed(rows[:first]):
         hits, misses = _agreement(row, profile.typed)
@@ -266,21 +278,17 @@ def find_footer(tail: Sequence[Row], layout: Layout, options: Options) -> Footer
     start, totals = len(rows), []
     for i in range(len(rows) - 1, 0, -1):
         row = rows[i]
-        first = row.filled[0]
+        first, text = row.filled[0], row.cells[row.filled[0]].strip()
         hits, _ = _agreement(row, layout.typed)
-        worded = kind_in(row.cells[first]) == "text"
-        short = len(row.cells) < len(layout.names) or len(row.filled) == 1
-        apart = row.line > rows[i - 1].last_line + 1
+        cut_short, misplaced = len(row.cells) < len(layout.names), first in layout.typed
         if hits and _has_total_label(row, rows[:i], layout):
             totals.append(row)
-        elif _NOTE.match(row.cells[first].lstrip()) and (
-            short or not hits or first in layout.typed
-        ):
-            pass
-        elif hits or not worded or not short or not layout.typed or len(layout.names) == 1:
-            break
-        elif not apart and not (first in layout.typed and " " in row.cells[first].strip()):
-            continue  # A note only if a blank line or another note turns up above it.
+        elif not (_NOTE.match(text) and (cut_short or misplaced or not hits)):
+            alone = len(row.filled) == 1 and len(layout.names) > 1 and (misplaced or " " in text)
+            if hits or kind_in(text) != "text" or not layout.typed or not (cut_short or alone):
+                break
+            if row.line == rows[i - 1].last_line + 1 and not (misplaced and " " in text):
+                continue  # A note only if a blank line or another note turns up above it.
         start = i
     return Footer(rows[start:], totals)
 

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from fitgraph.values.columns import Kind, find_names
 from fitgraph_nodes.read._dates import ORDERS
-from fitgraph_nodes.read._evidence import TWO_READINGS, Cell, Evidence, Measure, Misfit, Unit
+from fitgraph_nodes.read._evidence import (
+    PADDED_THOUSAND,
+    TWO_READINGS,
+    Cell,
+    Evidence,
+    Measure,
+    Misfit,
+    Unit,
+)
 from fitgraph_nodes.read._forms import (
     DIGITS,
     MISSING,
@@ -15,6 +23,7 @@ from fitgraph_nodes.read._forms import (
     UNCALCULATED,
     UNSETTLED,
     Look,
+    form_of,
     is_number,
 )
 from fitgraph_nodes.read._options import Options
@@ -71,6 +80,11 @@ def decide(
     numeric = [columns[name] for name, kind in kinds.items() if kind == "number"]
     dated = [columns[name] for name, kind in kinds.items() if kind == "date"]
     marks = {mark for mark, look in SETTLES.items() if any(e.counts[look] for e in numeric)}
+    # No program writes both 2.400 and 852 as decimals.
+    point_is_usual &= not any(
+        e.counts[PADDED_THOUSAND] and e.counts[Look.WHOLE] and not e.counts[Look.POINT]
+        for e in numeric
+    )
     orders = {fitting[0] for e in dated if len(fitting := _fitting_orders(e)) == 1}
     gaps = gaps.union(*(e.markers for e in numeric + dated if e.count(_FILLED)))
     rules, labels = {}, set()
@@ -107,6 +121,8 @@ def _kind(evidence: Evidence) -> Kind:
         return "text" if codes else "number"
     measures = max((n for found, n in counts.items() if isinstance(found, Measure)), default=0)
     numbers = evidence.count(NUMBERS) + counts[Look.ERROR]
+    if numbers:
+        measures = counts[Look.MEASURE]
     if 2 * numbers >= filled or 2 * (numbers + measures) > filled:
         return "number"
     # Cells that misfit both orders are no dates; a column that mixes the orders is still one.
@@ -147,13 +163,14 @@ def _number_rule(evidence: Evidence, options: Options, marks: set[str], forced: 
 
 
 def _not_a_number(evidence: Evidence) -> str:
-    if 2 * evidence.counts[Look.MEASURE] > evidence.count(_FILLED):
-        return f"is a number with a unit. Move the unit to the column's name, or {_AS_TEXT}."
     first = evidence.earliest(_FILLED - NUMBERS)
+    mostly_measures = 2 * evidence.counts[Look.MEASURE] > evidence.count(_FILLED)
+    if first and mostly_measures and form_of(first.text).unit:
+        return f"is a number with a unit. Move the unit to the column's name, or {_AS_TEXT}."
     if first and first.text == UNCALCULATED:
         return "is a formula that was never calculated. Open the workbook and save it again."
     if first and first[:2] == (0, 0):
-        return f"is not a number. {_BAD_CELL} If its row is no data, set data_line."
+        return f"is not a number. {_BAD_CELL} If the row is no data, set header_line or data_line."
     return f"is not a number. {_BAD_CELL}"
 
 

@@ -64,9 +64,12 @@ def survey(sheets: Sequence[Sheet], options: Options, *, keep: bool = True) -> S
     evidence = {n: judge(without_markers(cells, options), 0) for n, cells in first.sample.items()}
     plan = decide(evidence, options, usual, frozenset())
     blocks = [block for sheet in sheets for block in sheet.blocks]
+    if len(blocks) > 2:
+        opening = BlockReader(plan, options, keep=False)((0, blocks[0]))
+        plan = decide(opening.evidence, options, usual, plan.gaps)
     for attempt in range(_PASSES + 1):
         reader = BlockReader(plan, options, thorough=attempt > 0, keep=keep)
-        readings: list[Reading] = []
+        readings: list[Reading] = []  # Frees the last pass before this one starts.
         readings.extend(map_partitions(reader, list(enumerate(blocks)), portable=not keep))
         blocks = [reading.block for reading in readings]
         evidence = {name: Evidence() for name in plan.rules}
@@ -169,8 +172,8 @@ def _check_last_rows(sheet: Sheet, readings: Sequence[Reading], plan: Plan) -> N
     ]
     # In a short or sparse table, one column can add up by chance.
     unlabelled = any(final.missing[name] == 1 and name not in lasts for name in plan.rules)
-    enough = 1 if unlabelled and any(sums[name][1] > 5 for name in adding_up) else 2
-    if len(adding_up) >= enough and 2 * len(adding_up) > len(lasts):
+    telling = any(sums[n][1] > 5 and (unlabelled or abs(lasts[n]) > 50) for n in adding_up)
+    if (telling or len(adding_up) > 1) and 2 * len(adding_up) >= len(lasts):
         raise InputError(
             f"{final.block.place(final.n_rows - 1)} looks like a totals row: it holds the sum "
             f"of the rows above in {listing(adding_up)}. {_KEEP_OR_DROP}"

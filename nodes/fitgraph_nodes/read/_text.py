@@ -59,8 +59,8 @@ def _sheet(file: TextFile, encoding: str, options: Options) -> Sheet:
     if layout.header and len(layout.names) == 1 and not options.data_line:
         gaps = (row for row in rows if row.quoted and not row.filled)
         body = min([body, *(row.start for row in gaps if row.line > layout.header.line)])
-    _scan(file, head[: body - origin], origin, separator, final=True)
-    spans, encoding = _cut(file, body, separator, len(layout.names), encoding)
+    _scan(file, head[: body - origin], origin, separator, layout, final=True)
+    spans, encoding = _cut(file, body, separator, layout, encoding)
     footer, spans = _without_footer(file, spans, encoding, separator, layout, options)
     described = _dialect.NAMES.get(separator, f'"{separator}"')
     layout.notes.insert(0, f"separator: {described}; {file.wide or encoding or 'ascii'}")
@@ -76,7 +76,7 @@ def _sheet(file: TextFile, encoding: str, options: Options) -> Sheet:
         file.name,
         layout,
         footer,
-        [TextBlock(form, start, stop, q.regular, q.line_breaks) for start, stop, q in spans],
+        [TextBlock(form, start, stop, q.regular, bool(q.breaks)) for start, stop, q in spans],
         {
             name: from_strings([row.cells[i] if i < len(row.cells) else "" for row in sample])
             for i, name in enumerate(layout.names)
@@ -108,7 +108,7 @@ def _with_spaced_names(rows: list[Row], lines: list[str]) -> list[Row]:
     """Let names such as "floor area" keep their single spaces, where wider gaps divide them."""
     widths = Counter(len(row.cells) for row in rows if row.cells).most_common(1)
     for i, row in enumerate(rows):
-        if widths and len(row.cells) == widths[0][0]:
+        if widths and widths[0][0] - len(row.cells) in (0, 1) and len(row.cells) > 1:
             break
         if row.cells and not row.hashed:
             (wide,) = _dialect.rows_of([lines[row.line - 1]], [row.start], WIDE_SPACES, row.line)
@@ -116,10 +116,13 @@ def _with_spaced_names(rows: list[Row], lines: list[str]) -> list[Row]:
     return rows
 
 
-def _scan(file: TextFile, data: bytes, start: int, separator: str, *, final: bool) -> Quoting:
+def _scan(
+    file: TextFile, data: bytes, start: int, separator: str, layout: Layout, *, final: bool
+) -> Quoting:
     quoting = _dialect.scan_quotes(data, separator, final=final)
-    if quoting.unclosed is not None:
-        line = file.line_at(start) + count_line_ends(data[: quoting.unclosed])
+    strays = (at for at in quoting.breaks if _dialect.joins_rows(data, at, separator, layout))
+    if (unclosed := next(strays, quoting.unclosed)) is not None:
+        line = file.line_at(start) + count_line_ends(data[:unclosed])
         raise InputError(
             f"{file.name}, line {line} has an unclosed quote, which would swallow the rows after "
             'it. Close the quote, or write a quote inside quoted text as "".'
@@ -128,21 +131,25 @@ def _scan(file: TextFile, data: bytes, start: int, separator: str, *, final: boo
 
 
 def _cut(
-    file: TextFile, start: int, separator: str, columns: int, encoding: str
+    file: TextFile, start: int, separator: str, layout: Layout, encoding: str
 ) -> tuple[list[Span], str]:
     """Byte ranges of whole rows, the last one short, and the encoding that they show."""
     end, spans = file.size(), []
-    usual = size = max(BLOCK_BYTES, columns * _BLOCK_BYTES_PER_COLUMN)
+    usual = max(BLOCK_BYTES, len(layout.names) * _BLOCK_BYTES_PER_COLUMN)
+    usual = min(usual, limits.ROW_BYTES // 2)
+    size = usual // 4  # The first block is read twice, to improve the guess at the types.
     while start < end:
         checkpoint()
         final = end - start <= 2 * _EDGE_BYTES or (size > usual and end - start <= size)
         data = file.read(start, end - start if final else min(size, end - start - _EDGE_BYTES))
-        quoting = _scan(file, data, start, separator, final=final or size > limits.ROW_BYTES)
+        quoting = _scan(
+            file, data, start, separator, layout, final=final or size > limits.ROW_BYTES
+        )
         if not quoting.end:
             size *= 2
             continue
         limits.require_within(
-            size, max(usual, limits.ROW_BYTES), "bytes in one row", "Check that this is a table."
+            size, limits.ROW_BYTES, "bytes in one row", "Check that this is a table."
         )
         if not encoding and not data.isascii():
             encoding = encoding_of(data[: quoting.end].replace(b"\0", b""))
@@ -181,9 +188,6 @@ def _without_footer(
         footer = Footer(list(moved.values()), [moved[row.start] for row in footer.totals])
     if others:
         start, _, before = others.pop()
-        regular, breaks = (
-            before.regular and quoting.regular,
-            before.line_breaks or quoting.line_breaks,
-        )
-        quoting = Quoting(stop, regular, breaks)
+        regular = before.regular and quoting.regular
+        quoting = Quoting(stop, regular, [*before.breaks, *quoting.breaks])
     return footer, [*others, (start, stop, quoting)] if stop > start else others

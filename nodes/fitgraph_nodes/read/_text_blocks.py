@@ -60,12 +60,17 @@ class TextBlock:
     stop: int
     tidy: bool = True
     line_breaks: bool = False
+    blank_rows: bool = False
 
     def parse(
         self, rules: Mapping[str, Rule], markers: Sequence[str]
     ) -> tuple["TextBlock", dict[str, Parsed]]:
         if self.tidy and (parsed := self._parse_quickly(rules, markers)) is not None:
-            return self, parsed
+            surveying = len(rules) == len(self.format.names)
+            if self.blank_rows or not (surveying and _may_have_blank_row(parsed)):
+                return self, parsed
+            if not self.line_breaks:
+                return replace(self, blank_rows=True).parse(rules, markers)
         rows = [cells for _, cells in self._rows()]
         positions = {name: i for i, name in enumerate(self.format.names)}
         return replace(self, tidy=False), {
@@ -112,6 +117,7 @@ class TextBlock:
         self, rules: Mapping[str, Rule], markers: Sequence[str]
     ) -> dict[str, Parsed] | None:
         form, data = self.format, self._utf8()
+        data = _without_blank_rows(data, form) if self.blank_rows else data
         names = [
             *form.names[: form.fields],
             *(f"\n{i}" for i in range(len(form.names), form.fields)),
@@ -138,8 +144,8 @@ class TextBlock:
                 break
             looks = {name: look for name, look in looks.items() if parsed.get(name)}
         columns = {name: column for name, column in parsed.items() if column}
-        if whole_rows and _needs_closer_look(columns, form.names):
-            return None
+        if any(len(unpack(columns[name].cells)[1]) for name in columns.keys() - rules.keys()):
+            return None  # A cell beyond the last column is filled.
         absent = [name for name in rules if name not in columns]
         return columns | {name: Parsed(from_strings([""] * table.num_rows)) for name in absent}
 
@@ -148,7 +154,10 @@ class TextBlock:
         if delimiter_of(form.separator) != form.separator:
             return "".join(tabbed(line, form.separator) for line in self._lines(data)).encode()
         if form.encoding not in ("", "utf-8") and not data.isascii():
-            return "".join(self._lines(data)).encode()
+            try:
+                data = data.decode(form.encoding).encode()
+            except UnicodeError:
+                self._lines(data)  # It raises the message that names the line.
         return data if data.endswith((b"\n", b"\r")) else data + b"\n"
 
     def _read_csv(
@@ -199,10 +208,13 @@ def _checked(column: pa.ChunkedArray, look: Look | None) -> Parsed | None:
     return Parsed(cells, look) if len(cells) or not look else None
 
 
-def _needs_closer_look(columns: Mapping[str, Parsed], names: Sequence[str]) -> bool:
-    """Whether a row may be blank, or has a filled cell beyond the last column."""
-    if any(len(unpack(columns[name].cells)[1]) for name in columns.keys() - set(names)):
-        return True
+def _without_blank_rows(data: bytes, form: TextFormat) -> bytes:
+    cell = rb'[ \0]*+(?:"")?' if len(form.names) > 1 else rb"[ \0]*+"
+    delimiter = re.escape(delimiter_of(form.separator).encode())
+    return re.sub(rb"[\r\n](?:%b%b)*+%b(?=[\r\n])" % (cell, delimiter, cell), b"", b"\n" + data)
+
+
+def _may_have_blank_row(columns: Mapping[str, Parsed]) -> bool:
     if any(look and not cells.null_count for cells, look, _ in columns.values()):
         return False
     blank = np.ones(1, np.bool_)

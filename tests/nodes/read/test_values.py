@@ -62,6 +62,7 @@ def test_spellings(read, written, expected):
         (["852", "2,104"], 'line 3, column "x": "2,104" could hold a decimal mark'),
         (["1.5", "2.5", "3,5"], '"3,5" is not a number with the decimal mark "."'),
         (["12 kg", "13 kg"], "is a number with a unit"),
+        (["<0.5", "<0.5", "1.2"], '"<0.5" is not a number'),
         (["$5", "€6"], "not in the same unit"),
         (["12%", "0.5"], "not in the same unit"),
         (["5"] * 30 + ["05"], "starts with a zero"),
@@ -84,6 +85,13 @@ def test_other_columns_settle_a_decimal_mark_and_a_date_order(read):
     assert cells(table)["x"] == [2104]
     assert cells(table)["d"] == [date(2021, 2, 1)]
     assert cells(read("x,y\n2.104,1\n"))["x"] == [2.104]
+
+
+@pytest.mark.parametrize("separator", ",; ")
+def test_points_that_look_like_thousands_are_never_taken_for_decimals(read, separator):
+    table = read("area,price\n2.400,399.900\n852,179.900\n".replace(",", separator))
+    with pytest.raises(InputError, match="Set decimal"):
+        table.usable("price")
 
 
 def test_doubts_can_be_settled(read):

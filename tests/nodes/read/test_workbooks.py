@@ -84,7 +84,7 @@ def test_a_cover_sheet_is_passed_over_and_any_sheet_can_be_named(workbook):
 
 def test_formulas_without_results_are_reported(workbook):
     table = read_excel(workbook([*ROWS, [1, "=B2*2"]]))
-    with pytest.raises(InputError, match='row 5, column "y": .* never calculated'):
+    with pytest.raises(InputError, match=r'row 5, column "y": .* never calculated'):
         table.usable("y")
 
 
