@@ -1,0 +1,1 @@
+"""The node canvas: draws the document and turns gestures into edits."""

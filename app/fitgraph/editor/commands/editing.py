@@ -1,0 +1,156 @@
+"""Commands that work on the selection."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QGuiApplication
+
+from fitgraph.document import annotations, clipboard, edits, layout, selection
+from fitgraph.document.annotations import Edge
+from fitgraph.document.graph import Graph, Note
+from fitgraph.document.selection import Selection
+from fitgraph.editor import dialogs
+from fitgraph.editor.canvas.view import point_of
+from fitgraph.workspace import building
+from fitgraph.workspace.search import Entry
+
+if TYPE_CHECKING:
+    from fitgraph.editor.window import Window
+
+
+def copy(window: "Window") -> None:
+    QGuiApplication.clipboard().setText(building.copy_text(window.workspace))
+
+
+def cut(window: "Window") -> None:
+    copy(window)
+    workspace = window.workspace
+    chosen = workspace.selection.with_members(workspace.graph)
+    workspace.edit("Cut", selection.delete(workspace.graph, chosen))
+
+
+def paste(window: "Window") -> None:
+    at = point_of(window.canvas.insertion_point())
+    building.paste_text(window.workspace, QGuiApplication.clipboard().text(), at)
+
+
+def duplicate(window: "Window") -> None:
+    workspace = window.workspace
+    below = 0, round(window.canvas.drawing.bounds(workspace.selection).height()) + 10
+    copied = clipboard.duplicate(workspace.graph, workspace.selection, below)
+    workspace.edit("Duplicate", copied.graph, select=copied.selection)
+
+
+def delete(window: "Window") -> None:
+    workspace = window.workspace
+    workspace.edit("Delete", selection.delete(workspace.graph, workspace.selection))
+
+
+def select_all(window: "Window") -> None:
+    window.session.select(Selection.everything(window.workspace.graph))
+
+
+def find(window: "Window") -> None:
+    workspace, canvas = window.workspace, window.canvas
+    entries = [
+        Entry(key, workspace.title_of(key), spec.category, spec.type, (key, spec.title))
+        for key, spec in workspace.specs.items()
+    ]
+    canvas.search.offer(
+        "Find a node", entries, QPoint(canvas.width() // 2 - 155, 12), canvas.jump_to
+    )
+
+
+def add_note(window: "Window") -> None:
+    workspace = window.workspace
+    key = edits.fresh_id("note", workspace.graph.notes)
+    note = Note("", point_of(window.canvas.insertion_point()))
+    chosen = Selection(notes=frozenset([key]))
+    workspace.edit("Add Note", annotations.put_note(workspace.graph, key, note), select=chosen)
+    window.canvas.inline.rename(chosen)
+
+
+def group(window: "Window") -> None:
+    workspace = window.workspace
+    key = edits.fresh_id("group", workspace.graph.groups)
+    members = workspace.selection.with_members(workspace.graph).nodes
+    chosen = Selection(groups=frozenset([key]))
+    workspace.edit(
+        "Group", annotations.add_group(workspace.graph, key, "Group", members), select=chosen
+    )
+    window.canvas.inline.rename(chosen)
+
+
+def groups_in_hand(window: "Window") -> frozenset[str]:
+    """The groups that are selected, or that hold a selected node."""
+    chosen, groups = window.workspace.selection, window.workspace.graph.groups
+    return chosen.groups | {
+        key for key, g in groups.items() if not chosen.nodes.isdisjoint(g.nodes)
+    }
+
+
+def ungroup(window: "Window") -> None:
+    workspace = window.workspace
+    workspace.edit(
+        "Ungroup", selection.delete(workspace.graph, Selection(groups=groups_in_hand(window)))
+    )
+
+
+def align(window: "Window", edge: Edge) -> None:
+    workspace, size_of = window.workspace, window.canvas.drawing.size_of
+    workspace.edit(
+        "Align", annotations.align(workspace.graph, workspace.selection.nodes, edge, size_of)
+    )
+
+
+def tidy(window: "Window") -> None:
+    """Arrange the selected nodes, or with fewer than two, all of them."""
+    workspace, graph = window.workspace, window.workspace.graph
+    chosen = workspace.selection.with_members(graph).nodes
+    nodes = chosen if len(chosen) > 1 else frozenset(graph.nodes)
+    corner = clipboard.corner(Graph(layout={key: graph.layout[key] for key in nodes}))
+    workspace.edit("Tidy Layout", layout.tidy(graph, nodes, corner, window.canvas.drawing.size_of))
+    if nodes is not chosen:
+        window.canvas.fit()
+
+
+def all_frozen(window: "Window") -> bool:
+    chosen = window.workspace.selection.nodes
+    return bool(chosen) and all(window.workspace.graph.nodes[key].frozen for key in chosen)
+
+
+def freeze(window: "Window") -> None:
+    workspace, frozen = window.workspace, not all_frozen(window)
+    graph = workspace.graph
+    changed = {key: replace(graph.nodes[key], frozen=frozen) for key in workspace.selection.nodes}
+    workspace.edit(
+        "Freeze" if frozen else "Unfreeze", replace(graph, nodes={**graph.nodes, **changed})
+    )
+
+
+def collapse(window: "Window") -> None:
+    title = dialogs.ask(window, "Collapse", "Name of the new node:")
+    if title is not None:
+        building.collapse(window.workspace, title.strip() or "Custom Node")
+
+
+def custom_in_hand(window: "Window") -> str | None:
+    """The selected node, if it is a custom one."""
+    workspace = window.workspace
+    key = workspace.selection.node
+    return key if key and workspace.lookup.definition(workspace.graph.nodes[key].type) else None
+
+
+def open_custom(window: "Window") -> None:
+    window.workspace.go_inside((*window.workspace.inside, str(custom_in_hand(window))))
+
+
+def leave_custom(window: "Window") -> None:
+    *outer, node_id = window.workspace.inside
+    window.workspace.go_inside(tuple(outer))
+    window.session.select(Selection.of(node_id))
+
+
+def expand(window: "Window") -> None:
+    building.expand(window.workspace, str(custom_in_hand(window)))

@@ -1,0 +1,197 @@
+"""The inspector: the selected node's inputs, lacing and help, or else the graph's own details."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, get_args
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QLabel, QMenu, QPushButton, QToolButton, QWidget
+
+from fitgraph.document import edits
+from fitgraph.document.annotations import Side, mark_of, marks
+from fitgraph.document.graph import Lacing, Port
+from fitgraph.editor.bindings import Binding, title_binding
+from fitgraph.editor.fields import LineField, LinesField
+from fitgraph.editor.panels.form import Form
+from fitgraph.editor.widgets import column, finish_typing, holder, label, row, show_status, tip
+from fitgraph.sdk import Input, NodeSpec, Output
+from fitgraph.workspace import building
+
+Part = QWidget | QBoxLayout
+
+_SIDES: tuple[Side, ...] = ("inputs", "outputs")
+_TYPED_AS_LISTS = ("vector", "matrix", "any")
+_LACINGS = {
+    "match": "Pair lists item by item. Unequal lengths are an error.",
+    "shortest": "Pair lists item by item, and stop at the end of the shortest.",
+    "longest": "Pair lists item by item, repeating the last item of the shorter ones.",
+    "cross": "Run every combination of items.",
+}
+
+
+class Inspector(Form):
+    def shape(self) -> object:
+        workspace = self.session.workspace
+        graph, key = workspace.graph, workspace.selection.node
+        marked = dict(graph.inputs), dict(graph.outputs)
+        if key is None:
+            return marked
+        spec = workspace.specs[key]
+        controls = [self.control(Port(key, port.name)) for port in spec.inputs]
+        return key, spec.inputs, spec.outputs, controls, graph.nodes[key].wires, marked
+
+    def build(self) -> QWidget:
+        key = self.session.workspace.selection.node
+        parts = self._graph_parts() if key is None else self._node_parts(key)
+        return holder(column(*parts, None, margin=10))
+
+    def _node_parts(self, key: str) -> Iterator[Part]:
+        workspace = self.session.workspace
+        spec = workspace.specs[key]
+        yield self._title(title_binding(self.session, key))
+        yield label(spec.help.summary or spec.title, "dim")
+        status = label()
+        status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.updates.append(lambda: show_status(status, workspace.results[key]))
+        if spec.inputs:
+            yield label("INPUTS", "heading")
+        for port in spec.inputs:
+            yield self._input(key, spec, port)
+        yield label("OUTPUTS", "heading")
+        for output in spec.outputs:
+            yield self._port_name("outputs", key, output, spec.help.outputs.get(output.name, ""))
+        # Below the fields, so that they do not move under the pointer as it changes.
+        yield status
+        if len(spec.inputs) > 1:
+            yield self._lacing(key)
+        yield from self._help(key, spec)
+
+    def _title(self, binding: Binding) -> LineField:
+        field = self.keep("<title>", LineField(binding))
+        field.setProperty("role", "title")
+        return field
+
+    def _input(self, key: str, spec: NodeSpec, port: Input) -> Part:
+        workspace, target = self.session.workspace, Port(key, port.name)
+        about = spec.help.inputs.get(port.name, "")
+        name = self._port_name("inputs", key, port, about)
+        if source := workspace.graph.nodes[key].wires.get(port.name):
+            cut = self._tool("link-break", "Remove this wire", partial(self._disconnect, target))
+            origin = label(role="dim")
+            self.updates.append(
+                lambda: origin.setText(f"← {workspace.title_of(source.node)} · {source.name}")
+            )
+            return column(name, row(origin, cut), spacing=0)
+        if not self.control(target) and port.type.element.kind not in _TYPED_AS_LISTS:
+            return column(name, label("Not wired", "dim"), spacing=0)
+        field = self.input_field(port.name, target)
+        field.setToolTip(field.toolTip() or tip(about))
+        return column(name, field, spacing=1)
+
+    def _port_name(self, side: Side, key: str, port: Input | Output, about: str) -> QBoxLayout:
+        workspace, target = self.session.workspace, Port(key, port.name)
+        name, kind = label(port.name), label(port.type.element.kind, "dim", wrap=False)
+        name.setToolTip(tip(f"{port.name}: {port.type}", about))
+        marked = mark_of(workspace.graph, side, target)
+        owner = "custom node" if workspace.inside else "graph"
+        mark = self._tool(
+            "sign-in" if side == "inputs" else "sign-out",
+            f'The {owner}\'s {side[:-1]} "{marked}"'
+            if marked
+            else f"Make this an {side[:-1]} of the {owner}",
+            partial(building.toggle_mark, workspace, side, target),
+        )
+        mark.setObjectName(f"{side}.{port.name}")
+        mark.setCheckable(True)
+        mark.setChecked(marked is not None)
+        mark.setEnabled(building.can_toggle_mark(workspace.graph, side, target))
+        return row(name, kind, mark)
+
+    def _tool(self, icon: str, about: str, action: Callable[[], None]) -> QToolButton:
+        tool = QToolButton()
+        tool.setIcon(self.session.theme.icon(icon))
+        tool.setToolTip(tip(about))
+        tool.setAccessibleName(about)
+        tool.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+        def act() -> None:
+            with self.session.attempt():
+                finish_typing()
+                action()
+
+        tool.clicked.connect(act)
+        return tool
+
+    def _disconnect(self, target: Port) -> None:
+        workspace = self.session.workspace
+        workspace.edit("Disconnect", edits.disconnect(workspace.graph, target))
+
+    def _lacing(self, key: str) -> Part:
+        workspace = self.session.workspace
+        chooser = QPushButton()
+        chooser.setObjectName("lacing")
+        chooser.setToolTip(
+            tip("How several lists pair up, when this node runs once for each item.")
+        )
+        menu = QMenu(chooser, toolTipsVisible=True)
+
+        def choose(lacing: Lacing) -> None:
+            workspace.edit("Set Lacing", edits.change_node(workspace.graph, key, lacing=lacing))
+
+        for lacing in get_args(Lacing):
+            menu.addAction(lacing, partial(choose, lacing)).setToolTip(_LACINGS[lacing])
+        chooser.setMenu(menu)
+        self.updates.append(lambda: chooser.setText(workspace.graph.nodes[key].lacing))
+        return row(label("List lacing"), chooser)
+
+    def _help(self, key: str, spec: NodeSpec) -> Iterator[QLabel]:
+        yield label("HELP", "heading")
+        ports = {
+            **spec.help.outputs,
+            **{name: text for name, text in spec.help.inputs.items() if text},
+        }
+        for text in spec.help.details.split("\n\n"):
+            if text:
+                yield label(" ".join(text.split()), "dim")
+        yield from (label(f"{name}: {text}", "dim") for name, text in ports.items() if text)
+        yield label(f"{spec.title} ({spec.type}), with the id {key}.", "dim")
+
+    def _graph_parts(self) -> Iterator[Part]:
+        workspace = self.session.workspace
+
+        def detail(name: str, hint: str) -> Binding:
+            def write(text: str) -> None:
+                changes: dict[str, Any] = {name: text}
+                workspace.edit(f"Set {name}", replace(workspace.graph, **changes))
+
+            return Binding(self.session, lambda: getattr(workspace.graph, name), write, hint)
+
+        yield self._title(detail("title", "Title of the graph"))
+        yield self.keep("<description>", LinesField(detail("description", "What it is for")))
+        for side in _SIDES:
+            yield label(side.upper(), "heading")
+            for name, port in marks(workspace.graph, side).items():
+                yield self._mark(side, name, port)
+            if not marks(workspace.graph, side):
+                yield label(f"Select a node and press the arrow beside one of its {side}.", "dim")
+        uses = (
+            "the ports of this custom node"
+            if workspace.inside
+            else "what the Player and the command line show"
+        )
+        yield label(f"Inputs and outputs are {uses}.", "state")
+
+    def _mark(self, side: Side, name: str, port: Port) -> Part:
+        workspace = self.session.workspace
+
+        def rename(text: str) -> None:
+            building.rename_mark(workspace, side, name, text.strip())
+
+        def read() -> str:
+            return {key: key for key in marks(workspace.graph, side)}[name]
+
+        field = self.keep(f"{side}.{name}", LineField(Binding(self.session, read, rename)))
+        unmark = self._tool("x", "Unmark", partial(building.toggle_mark, workspace, side, port))
+        origin = label(f"{workspace.title_of(port.node)} · {port.name}", "dim")
+        return column(row(field, unmark), origin, spacing=1)

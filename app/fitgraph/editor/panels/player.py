@@ -1,0 +1,98 @@
+"""The Player: a graph's inputs as a form, and its outputs live beside them. No wires."""
+
+from collections.abc import Iterator
+
+from PySide6.QtWidgets import QBoxLayout, QWidget
+
+from fitgraph.document.graph import Port
+from fitgraph.editor.panels.form import Form
+from fitgraph.editor.panels.value_view import ValueView
+from fitgraph.editor.session import Session
+from fitgraph.editor.widgets import card, column, holder, label, restyle, row
+from fitgraph.engine.results import State
+from fitgraph.sdk.port_types import TYPED_KINDS
+from fitgraph.workspace.problems import troubles
+
+_FORM_WIDTH = 320
+_MOST_TROUBLES = 5
+_FIGURES_IN_A_ROW = 3
+
+
+class Player(Form):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.views: dict[str, ValueView] = {}
+
+    def shape(self) -> object:
+        graph = self.session.workspace.graph
+        inputs = [(name, port, self.control(port)) for name, port in graph.inputs.items()]
+        return graph.title, graph.description, inputs, dict(graph.outputs)
+
+    def build(self) -> QWidget:
+        workspace = self.session.workspace
+        for view in self.views.values():
+            view.release()
+        self.views = {}
+        form = card(column(label("INPUTS", "heading"), *self._inputs(), margin=14, spacing=8))
+        form.setFixedWidth(_FORM_WIDTH)
+        body = row(
+            column(form, None),
+            column(self._troubles(), *self._outputs(), None, spacing=12),
+            spacing=12,
+        )
+        body.setStretch(1, 1)
+        title = label(workspace.graph.title or workspace.name, "figure")
+        return holder(
+            column(title, label(workspace.graph.description, "dim"), body, margin=20, spacing=10),
+            "page",
+        )
+
+    def _inputs(self) -> Iterator[QWidget | QBoxLayout]:
+        workspace = self.session.workspace
+        if not workspace.graph.inputs:
+            yield label("This graph has no inputs. Mark some in the inspector.", "dim")
+        for name, port in workspace.graph.inputs.items():
+            if port.name in workspace.graph.nodes[port.node].wires or not workspace.input(port):
+                yield column(label(name, "strong"), label("Set inside the graph", "dim"), spacing=2)
+                continue
+            about = label(workspace.specs[port.node].help.inputs.get(port.name, ""), "dim")
+            said = [] if port.name == "value" else [about]
+            yield column(label(name, "strong"), self.input_field(name, port), *said, spacing=3)
+
+    def _troubles(self) -> QWidget:
+        box = label()
+
+        def update() -> None:
+            found = troubles(self.session.workspace)[:_MOST_TROUBLES]
+            box.setText("\n".join(f"{trouble.title}: {trouble.message}" for trouble in found))
+            box.setVisible(bool(found))
+            restyle(
+                box, "role", "warning" if found and found[0].state is State.WARNING else "error"
+            )
+
+        self.updates.append(update)
+        return box
+
+    def _outputs(self) -> Iterator[QWidget | QBoxLayout]:
+        """Single figures share rows, above the tables and plots."""
+        workspace = self.session.workspace
+        figures, large = [], []
+        for name, port in workspace.graph.outputs.items():
+            kind = workspace.specs[port.node].output_named[port.name].type.kind
+            (figures if kind in TYPED_KINDS else large).append(self._output(name, port))
+        if not workspace.graph.outputs:
+            yield label("This graph has no outputs. Mark some in the inspector.", "state")
+        for first in range(0, len(figures), _FIGURES_IN_A_ROW):
+            yield row(*figures[first : first + _FIGURES_IN_A_ROW], spacing=12)
+        yield from large
+
+    def _output(self, name: str, port: Port) -> QWidget:
+        view = self.views[name] = ValueView(self.session, wheel_zooms=False)
+        view.plot.setFixedHeight(340)
+        view.table.hug_rows(12)
+        self.updates.append(
+            lambda: view.show_output(self.session.workspace.results[port.node], port.name)
+        )
+        top = row(label(name, "strong"), view.tools)
+        top.setStretch(0, 1)
+        return card(column(top, view, margin=14))

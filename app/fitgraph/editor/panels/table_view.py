@@ -1,0 +1,181 @@
+"""A table of any length, with sorting, copying and a summary of the column in hand."""
+
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from fitgraph.editor.session import Session
+from fitgraph.editor.widgets import tip
+from fitgraph.values.columns import kind_of
+from fitgraph.values.display import text_of
+from fitgraph.workspace.viewing import cells_as_text, column_summary, sort_order
+
+Index = QModelIndex | QPersistentModelIndex
+
+NO_ROWS = pa.Table.from_batches([], pa.schema([]))
+
+_Role = Qt.ItemDataRole
+_DISPLAY, _ALIGNMENT, _TOOLTIP = (
+    int(role) for role in (_Role.DisplayRole, _Role.TextAlignmentRole, _Role.ToolTipRole)
+)
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_NO_PARENT = QModelIndex()
+_MEASURED_ROWS, _MEASURED_COLUMNS = 20, 60
+
+
+class Cells(QAbstractTableModel):
+    """Reads a cell only when it is drawn. Sorting changes `order` and leaves the rows alone."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.show(NO_ROWS)
+
+    def show(self, rows: pa.Table) -> None:
+        self.beginResetModel()
+        self.rows, self.columns, self.names = rows, rows.columns, rows.column_names
+        self.order: pa.Array | None = None
+        self._sides = [
+            _RIGHT if kind_of(field.type) == "number" else _LEFT for field in rows.schema
+        ]
+        self.endResetModel()
+
+    def source_row(self, place: int) -> int:
+        return place if self.order is None else int(self.order[place].as_py())
+
+    def text(self, place: int, column: int, digits: int = 6) -> str:
+        cell = self.columns[column][self.source_row(place)]
+        try:
+            return text_of(cell.as_py(), digits)[:500]
+        except (ValueError, OverflowError):
+            # Arrow has times that Python cannot hold.
+            return str(cell.cast(pa.string()))
+
+    def rowCount(self, parent: Index = _NO_PARENT) -> int:
+        return int(self.rows.num_rows)
+
+    def columnCount(self, parent: Index = _NO_PARENT) -> int:
+        return len(self.names)
+
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role == _DISPLAY:
+            return self.text(index.row(), index.column())
+        if role == _TOOLTIP:
+            return tip(self.text(index.row(), index.column(), 15))
+        return self._sides[index.column()] if role == _ALIGNMENT else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        if role != _DISPLAY:
+            return None
+        if orientation == Qt.Orientation.Vertical:
+            return f"{self.source_row(section) + 1:,}"
+        return " ".join(self.names[section][:200].split())
+
+
+class TableView(QTableView):
+    summarised = Signal(str)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.cells = Cells()
+        self.setModel(self.cells)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setDefaultAlignment(_RIGHT)
+        header = self.horizontalHeader()
+        # To draw itself, a header asks whether each cell under it is selected.
+        header.setSelectionModel(QItemSelectionModel(self.cells, self))
+        header.setSortIndicatorClearable(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.setSortingEnabled(True)
+        header.sortIndicatorChanged.connect(self._sort)
+        self.selectionModel().currentColumnChanged.connect(self._on_column)
+        copy = QAction("Copy", self, shortcut=QKeySequence(QKeySequence.StandardKey.Copy))
+        copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        copy.triggered.connect(self._copy)
+        self.addAction(copy)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+
+    def show_rows(self, rows: pa.Table) -> None:
+        """New rows under the same columns keep the sort, the widths and the place scrolled to."""
+        header, same = self.horizontalHeader(), rows.column_names == self.cells.names
+        place = self.verticalScrollBar().value() if same else 0
+        self.forget_jobs()
+        self.cells.show(rows)
+        metrics, count = self.fontMetrics(), min(rows.num_rows, _MEASURED_ROWS)
+        for column, name in enumerate(self.cells.names[:_MEASURED_COLUMNS]):
+            cells = (
+                metrics.horizontalAdvance(self.cells.text(r, column)) + 26 for r in range(count)
+            )
+            widest = max(round(metrics.horizontalAdvance(name[:60]) * 1.2) + 34, 70, *cells)
+            self.setColumnWidth(column, min(widest, 320))
+        self.verticalHeader().setFixedWidth(metrics.horizontalAdvance(f"{rows.num_rows:,}") + 20)
+        self.verticalScrollBar().setValue(place)
+        if not same:
+            header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        elif header.sortIndicatorSection() >= 0:
+            self._sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+
+    def hug_rows(self, most: int) -> None:
+        """Be as tall as the rows, up to a number of them, and not as tall as the panel."""
+
+        def resize() -> None:
+            rows = min(self.cells.rowCount(), most) * self.verticalHeader().defaultSectionSize()
+            self.setFixedHeight(rows + self.horizontalHeader().sizeHint().height() + 14)
+
+        self.cells.modelReset.connect(resize)
+
+    def forget_jobs(self) -> None:
+        for job in ("sort", "summary"):
+            self._session.chores.cancel((id(self), job))
+
+    def _sort(self, column: int, order: Qt.SortOrder) -> None:
+        def arrived(places: pa.Array | None) -> None:
+            self.cells.order = places
+            self.verticalHeader().viewport().update()
+            self.viewport().update()
+            self._summarise(column)
+
+        if not 0 <= column < len(self.cells.names):
+            self.forget_jobs()
+            arrived(None)
+            return
+        self.summarised.emit("Sorting…")
+        descending = order == Qt.SortOrder.DescendingOrder
+        work = partial(sort_order, self.cells.columns[column], descending=descending)
+        self._session.chores.submit((id(self), "sort"), work, arrived)
+
+    def _on_column(self, current: QModelIndex) -> None:
+        self._summarise(current.column())
+
+    def _summarise(self, column: int) -> None:
+        if not 0 <= column < len(self.cells.names):
+            self.summarised.emit("")
+            return
+        work = partial(column_summary, self.cells.names[column], self.cells.columns[column])
+        self._session.chores.submit((id(self), "summary"), work, self.summarised.emit)
+
+    def _copy(self) -> None:
+        selection = self.selectionModel().selection()
+        if selection.isEmpty():
+            return
+        area = selection.first()
+        places, chosen = range(area.top(), area.bottom() + 1), range(area.left(), area.right() + 1)
+        work = partial(cells_as_text, self.cells.rows, self.cells.order, places, chosen)
+        self._session.chores.submit("copy", work, QGuiApplication.clipboard().setText)

@@ -1,0 +1,68 @@
+"""The viewer dock: an output of the selected node, or of the node that it is pinned to."""
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QToolButton, QWidget
+
+from fitgraph.editor.panels.value_view import ValueView
+from fitgraph.editor.session import Session
+from fitgraph.editor.widgets import column, label, row
+from fitgraph.workspace.results import NOT_RUN
+
+
+class Viewer(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.node: str | None = None
+        self.title = label(role="strong")
+        self.output = QComboBox(accessibleName="Output")
+        self.output.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.pin = QToolButton(checkable=True)
+        self.pin.setToolTip("Keep showing this node")
+        self.view = ValueView(session)
+        top = row(self.title, self.output, self.view.tools, self.pin)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.view, margin=6, spacing=4))
+        self.output.activated.connect(self._refresh)
+        self.pin.toggled.connect(self._refresh)
+        session.replaced.connect(self._forget)
+        session.changed.connect(self._refresh)
+        session.theme_changed.connect(self._dress)
+
+    def show_node(self, node_id: str) -> None:
+        self.node = node_id
+        self._refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._dress()
+        self._refresh()
+
+    def _dress(self) -> None:
+        self.pin.setIcon(self._session.theme.icon("push-pin"))
+
+    def _forget(self) -> None:
+        """Until a node is selected, the graph's first output is the thing to see."""
+        outputs = self._session.workspace.graph.outputs.values()
+        self.pin.setChecked(False)
+        self.node = next((port.node for port in outputs), None)
+        self.view.release()
+
+    def _refresh(self) -> None:
+        workspace = self._session.workspace
+        if self.node not in workspace.graph.nodes:
+            self.node = None
+            self.pin.setChecked(False)
+        if not self.pin.isChecked():
+            self.node = workspace.selection.node or self.node
+        if not self.isVisible():
+            return
+        key = self.node
+        names = list(workspace.specs[key].output_named) if key else []
+        if names != [self.output.itemText(place) for place in range(self.output.count())]:
+            self.output.clear()
+            self.output.addItems(names)
+        self.output.setVisible(len(names) > 1)
+        self.pin.setEnabled(key is not None)
+        title = " ".join(workspace.title_of(key)[:100].split()) if key else ""
+        self.title.setText(title or "Select a node to see its value here.")
+        self.view.show_output(workspace.results[key] if key else NOT_RUN, self.output.currentText())

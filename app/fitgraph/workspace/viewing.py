@@ -1,0 +1,120 @@
+"""A value made ready for a viewer. These may take a while, so they run off the GUI thread."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from fitgraph.engine.lists import call
+from fitgraph.engine.registry import Registry
+from fitgraph.runtime.errors import EditError, InputError, counted
+from fitgraph.values import Model, Record, Table, Value, columns
+from fitgraph.values.display import text_of
+
+SAMPLE_ROWS = 10_000
+MOST_COPIED_CELLS = 2_000_000
+# Qt counts the pixels of a table's height in 31 bits.
+_MOST_ROWS = 50_000_000
+
+
+@dataclass(frozen=True)
+class View:
+    """`figure` is a lone value to show large, and `text` stands above the rows."""
+
+    figure: str = ""
+    text: str = ""
+    rows: pa.Table | None = None
+    caption: str = ""
+    sampled: bool = False
+
+
+def view_of(value: object, registry: Registry) -> View:
+    if isinstance(value, Model):
+        return _model_view(value, registry)
+    if not isinstance(value, Value):
+        text = text_of(value, 10)[:20_000]
+        return View(figure=text) if len(text) < 40 else View(text=text)
+    table = value.to_table()
+    if table is None:
+        return View(text="\n".join(value.preview()))
+    shape = f"{counted(table.n_rows, 'row')} × {counted(len(table.names), 'column')}"
+    if table.streamed or table.n_rows > _MOST_ROWS:
+        rows = table.sample(SAMPLE_ROWS).to_arrow()
+        caption = f"A sample of {rows.num_rows:,} from {shape}"
+        return View(rows=rows, caption=caption, sampled=True)
+    return View(rows=table.to_arrow(), caption=shape)
+
+
+def _model_view(model: Model, registry: Registry) -> View:
+    try:
+        terms, statistics = call(registry["model.summary"], {"model": model})
+    except InputError as error:
+        table = model.to_table()
+        text = f"{model.equation()}\n{model.preview()[0]}"
+        return View(text=text, rows=table and table.to_arrow(), caption=str(error))
+    assert isinstance(terms, Table) and isinstance(statistics, Record)
+    facts = "   ".join(f"{name}\xa0{text_of(fact, 4)}" for name, fact in statistics.items())
+    return View(text=model.equation(), rows=terms.to_arrow(), caption=facts)
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    return column.cast(pa.large_string()) if columns.kind_of(column.type) == "text" else column
+
+
+def sort_order(column: pa.ChunkedArray, *, descending: bool) -> pa.Array:
+    """The places of the rows once sorted, with missing cells last."""
+    import pyarrow.compute as pc
+
+    if columns.kind_of(column.type) == "other":
+        raise InputError(f"A column of {column.type} cannot be sorted. Choose another column.")
+    order = "descending" if descending else "ascending"
+    return pc.array_sort_indices(_plain(column).combine_chunks(), order=order)
+
+
+def column_summary(name: str, column: pa.ChunkedArray) -> str:
+    """One line about a column."""
+    import pyarrow.compute as pc
+
+    kind, column = columns.kind_of(column.type), _plain(column)
+    facts: dict[str, object] = {"missing": column.null_count}
+    if column.null_count < len(column):
+        if kind in ("number", "date"):
+            facts |= pc.min_max(column).as_py()
+        if kind == "number":
+            numbers = column.cast(pa.float64(), safe=False)
+            facts |= {"mean": pc.mean(numbers).as_py(), "sd": pc.stddev(numbers, ddof=1).as_py()}
+        elif kind in ("text", "boolean"):
+            counts = pc.value_counts(column.drop_null())
+            most = int(columns.to_floats(counts.field("counts")).argmax())
+            facts |= {"distinct": len(counts), "commonest": counts.field("values")[most].as_py()}
+    listed = "   ".join(f"{what}\xa0{text_of(fact)[:40]}" for what, fact in facts.items())
+    return f"{name[:60]} ({kind}):   {listed}"
+
+
+def cells_as_text(
+    rows: pa.Table, order: pa.Array | None, places: range, chosen: Sequence[int]
+) -> str:
+    """Some cells, with tabs between them, to paste into a spreadsheet. Several get a header."""
+    from fitgraph.values.spreadsheets import guard_formulas
+
+    count = len(places) * len(chosen)
+    if count > MOST_COPIED_CELLS:
+        raise EditError(
+            f"That is {count:,} cells, and {MOST_COPIED_CELLS:,} can be copied. Use Write CSV."
+        )
+    rows, span = rows.select(chosen), slice(places.start, places.stop)
+    part = rows[span] if order is None else rows.take(order[span])
+    cells = [
+        guard_formulas(_plain(column))[0] if columns.kind_of(column.type) == "text" else column
+        for column in part.columns
+    ]
+    text = io.StringIO()
+    writer = csv.writer(text, csv.excel_tab)
+    if count > 1:
+        writer.writerow(guard_formulas(columns.from_strings(part.column_names))[0].to_pylist())
+    writer.writerows(zip(*(column.to_pylist() for column in cells), strict=True))
+    return text.getvalue().removesuffix("\r\n")

@@ -1,0 +1,97 @@
+"""Wiring with some sense of what the user means: checked, related ports together, spliced."""
+
+from collections.abc import Iterator, Mapping
+
+from fitgraph.document import edits
+from fitgraph.document.graph import Graph, Port
+from fitgraph.engine.validation import wire_problem
+from fitgraph.runtime.errors import EditError
+from fitgraph.sdk import Advanced, NodeSpec, PortType
+
+SpecMap = Mapping[str, NodeSpec]
+
+# How well a wire suits a port. Lower is better.
+_SAME, _ALSO_TAKEN, _CONVERTED, _ANYTHING = range(4)
+
+
+def closeness(gives: PortType, takes: PortType) -> int | None:
+    """How natural a wire between these types is, or None if it cannot work."""
+    if not takes.accepts(gives):
+        return None
+    arriving, wanted = gives.element.kind, takes.element.kinds
+    if arriving == wanted[0]:
+        return _SAME
+    if arriving in wanted:
+        return _ALSO_TAKEN
+    return _ANYTHING if "any" in (arriving, *wanted) else _CONVERTED
+
+
+def best_input(
+    spec: NodeSpec, name: str, gives: PortType, wired: Mapping[str, Port]
+) -> tuple[int, str] | None:
+    """The input that a wire from an output of this name and type most likely means."""
+    options = [
+        (port.name in wired, fit, port.name != name, bool(port.hint(Advanced)), place, port.name)
+        for place, port in enumerate(spec.inputs)
+        if (fit := closeness(gives, port.type)) is not None
+    ]
+    return (min(options)[1], min(options)[-1]) if options else None
+
+
+def best_output(spec: NodeSpec, name: str, takes: PortType) -> tuple[int, str] | None:
+    """The output that a wire to an input of this name and type most likely means."""
+    options = [
+        (fit, port.name != name, place, port.name)
+        for place, port in enumerate(spec.outputs)
+        if (fit := closeness(port.type, takes)) is not None
+    ]
+    return (min(options)[0], min(options)[-1]) if options else None
+
+
+def connect(graph: Graph, specs: SpecMap, source: Port, target: Port) -> Graph:
+    """Make one wire, if its types fit and it makes no loop."""
+    if problem := wire_problem(specs, source, target):
+        raise EditError(f"This wire does not fit: {problem}")
+    return edits.connect(graph, source, target)
+
+
+def connect_related(graph: Graph, specs: SpecMap, source: Port, target: Port) -> Graph:
+    """Make a wire, and the wires that belong with it, as a target does with its features."""
+    graph = connect(graph, specs, source, target)
+    for port in specs[target.node].inputs:
+        if port.typeable or not port.required or port.name in graph.nodes[target.node].wires:
+            continue
+        for node_id in _handed_on_from(graph, source):
+            output = specs[node_id].output_named.get(port.name)
+            if output and port.name != source.name and closeness(output.type, port.type) == _SAME:
+                graph = edits.connect(graph, Port(node_id, port.name), Port(target.node, port.name))
+                break
+    return graph
+
+
+def _handed_on_from(graph: Graph, source: Port) -> Iterator[str]:
+    """The source's node, then those that it had the same thing from, as scaled features have."""
+    port: Port | None = source
+    while port is not None:
+        yield port.node
+        port = graph.nodes[port.node].wires.get(source.name)
+
+
+def splice_ports(
+    graph: Graph, specs: SpecMap, spec: NodeSpec, wire: Port
+) -> tuple[str, str] | None:
+    """The input and output by which a node could sit in the wire that ends at `wire`."""
+    source = graph.nodes[wire.node].wires[wire.name]
+    into = best_input(spec, source.name, specs[source.node].output_named[source.name].type, {})
+    out = best_output(spec, wire.name, specs[wire.node].input_named[wire.name].type)
+    return (into[1], out[1]) if into and out else None
+
+
+def splice(graph: Graph, specs: SpecMap, node_id: str, wire: Port) -> Graph:
+    """Put a node into a wire, if it fits there."""
+    ports = splice_ports(graph, specs, specs[node_id], wire)
+    if ports is None:
+        return graph
+    source = graph.nodes[wire.node].wires[wire.name]
+    graph = connect_related(graph, specs, source, Port(node_id, ports[0]))
+    return edits.connect(graph, Port(node_id, ports[1]), wire)
