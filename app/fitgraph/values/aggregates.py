@@ -14,6 +14,12 @@ from fitgraph.values.partitions import Partition
 from fitgraph.values.table import Table
 from fitgraph.values.vector import Vector
 
+_COMPLETE_ROWS: dict[str, Callable[..., Any]] = {
+    "sum": np.sum,
+    "mean": np.mean,
+    "min": np.min,
+    "max": np.max,
+}
 _ALONG_ROWS: dict[str, Callable[..., Any]] = {
     "sum": np.nansum,
     "mean": np.nanmean,
@@ -46,6 +52,11 @@ def aggregate(name: str, cells: Floats) -> float:
 
 def aggregate_each(name: str, cells: Floats) -> Floats:
     """The same for each row of a matrix."""
+    if name in _COMPLETE_ROWS and cells.size:
+        with np.errstate(all="ignore"):
+            quick: Floats = _COMPLETE_ROWS[name](cells, axis=1)
+        if np.isfinite(quick).all():
+            return quick
     if len(cells) <= cells.shape[1]:
         return np.array([aggregate(name, row) for row in cells], np.float64)
     count = np.count_nonzero(~np.isnan(cells), axis=1)

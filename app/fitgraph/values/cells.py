@@ -3,7 +3,7 @@
 Cells are float64 arrays or scalars with NaN for missing, or else Arrow text.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -72,11 +72,7 @@ class Cells:
                 b = self._value(right, needed & (a != decisive))
                 return np.where((a == decisive) | (b == decisive), decisive, a * b)
             case Binary("in", left, ListOf(items)):
-                found: Any = np.float64(0)
-                for item in items:
-                    equal = self._value(Binary("==", left, item), needed)
-                    found = np.where((found == 1) | (equal == 1), 1.0, found + equal)
-                return found
+                return self._among(left, items, needed)
             case Binary(operator, left, right):
                 if operator in _ARROW_COMPARISONS and (pair := self._long_integers(left, right)):
                     return _compare(operator, *pair)
@@ -106,6 +102,31 @@ class Cells:
                     operands[1] = operands[1].as_py()
                 return _cells_of(function.compute(*operands))
         raise AssertionError(f"{expression} was not checked")
+
+    def _among(self, left: Expression, items: Sequence[Expression], needed: Any) -> Any:
+        """Plain values are looked up together, and anything else is compared one by one."""
+        cells = self._value(left, needed)
+        plain = {
+            item: item.value
+            for item in items
+            if isinstance(item, Text) or (isinstance(item, Number) and abs(item.value) < _EXACT)
+        }
+        if isinstance(cells, _ARROW):
+            import pyarrow.compute as pc
+
+            found = _cells_of(pc.is_in(cells, pa.array(plain.values(), pa.string())))
+        else:
+            texts = any(isinstance(value, str) for value in plain.values())
+            found = np.isin(cells, [] if texts else list(plain.values()))
+        found = np.where(_missing(cells) == 1, np.nan, found)
+        if not isinstance(left, Name):
+            # Under a name it is not worked out again for each item, at every level of nesting.
+            left = Name(f"\0{len(self._read)}")
+            self._read[left.name] = cells
+        for item in (item for item in items if item not in plain):
+            equal = self._value(Binary("==", left, item), needed)
+            found = np.where((found == 1) | (equal == 1), 1.0, found + equal)
+        return found
 
     def _apply(
         self, expression: Expression, function: Function, operands: list[Any], needed: Any
@@ -140,7 +161,7 @@ class Cells:
     def _long_integers(self, left: Expression, right: Expression) -> list[Any] | None:
         """Both sides as Arrow integers, if they are: floats would confuse long identifiers."""
         sides: list[Any] = [
-            self._columns[s.name] if isinstance(s, Name) else getattr(s, "value", None)
+            self._columns.get(s.name) if isinstance(s, Name) else getattr(s, "value", None)
             for s in (left, right)
         ]
         stored = [s for s in sides if isinstance(s, _ARROW) and s.type == pa.int64()]

@@ -1,6 +1,5 @@
 """Formulas over the rows of a table: terms, Filter Rows and Add Column."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -15,7 +14,6 @@ from fitgraph.expressions.syntax import (
     FormulaError,
     Name,
     Number,
-    Text,
     free_names,
 )
 from fitgraph.runtime.errors import InputError
@@ -37,6 +35,19 @@ class BoundFormula:
     columns: tuple[str, ...]
     type: pa.DataType
     """The type that `arrow` gives."""
+
+    @classmethod
+    def of(cls, checked: Expression, kind: str, table: Table) -> "BoundFormula":
+        """From a checked formula, whose names are exactly the table's."""
+        columns = tuple(free_names(checked))
+        types = [table.schema.field(name).type for name in columns]
+        if isinstance(checked, Name):
+            return cls(checked, columns, types[0])
+        whole_days = isinstance(checked, Call) and checked.function == "date"
+        timed = [
+            pa.timestamp("ms", t.tz) for t in types if pa.types.is_timestamp(t) and not whole_days
+        ]
+        return cls(checked, columns, _TYPES.get(kind) or (*timed, pa.date32())[0])
 
     @property
     def kind(self) -> Kind:
@@ -69,23 +80,15 @@ class BoundFormula:
         return cells.evaluate(self.expression)
 
 
-def bind(
-    expression: Expression,
-    table: Table,
-    *,
-    aggregates: bool = False,
-    values: Mapping[str, float | str] | None = None,
-) -> BoundFormula:
+def bind(expression: Expression, table: Table, *, aggregates: bool = False) -> BoundFormula:
     """Check a formula against a table's columns.
 
     With `aggregates`, each part such as `mean(x)` is computed now, over the whole table.
-    `values` names further numbers or texts. A column wins over them, and over a constant.
     """
-    known = {**CONSTANTS, **(values or {})}
 
     def settle(part: Expression) -> Checked | None:
         if isinstance(part, Name):
-            return _settle_name(part, table, known)
+            return _settle_name(part, table)
         if not (isinstance(part, Call) and is_aggregate(part)):
             return None
         if not aggregates:
@@ -97,20 +100,14 @@ def bind(
         from fitgraph.values.aggregates import aggregate_rows
 
         require_arguments(part, 1, 1)
-        inner = bind(part.arguments[0], table, aggregates=True, values=values)
+        inner = bind(part.arguments[0], table, aggregates=True)
         number, kind = aggregate_rows(part.function, inner, table)
         return Number(number, at=part.at), kind
 
     checked, kind = Checker(settle, lambda name: zone_of(table.schema.field(name).type)).check(
         expression
     )
-    columns = tuple(free_names(checked))
-    types = [table.schema.field(name).type for name in columns]
-    if isinstance(checked, Name):
-        return BoundFormula(checked, columns, types[0])
-    whole_days = isinstance(checked, Call) and checked.function == "date"
-    timed = [pa.timestamp("ms", t.tz) for t in types if pa.types.is_timestamp(t) and not whole_days]
-    return BoundFormula(checked, columns, _TYPES.get(kind) or (*timed, pa.date32())[0])
+    return BoundFormula.of(checked, kind, table)
 
 
 def compute_column(formula: BoundFormula, table: Table, name: str) -> Table:
@@ -130,13 +127,11 @@ def days_as_dates(days: Floats, type_: pa.DataType | None = None) -> pa.Array:
     return from_numpy(np.round(days * 86_400e3)).cast(pa.int64()).cast(type_ or pa.timestamp("ms"))
 
 
-def _settle_name(name: Name, table: Table, known: Mapping[str, float | str]) -> Checked:
-    if name.name in known and name.name not in map(fold_name, table.names):
-        value = known[name.name]
-        if isinstance(value, str):
-            return Text(value, at=name.at), "text"
-        boolean = isinstance(value, bool) or name.name in ("true", "false")
-        return Number(float(value), at=name.at), "boolean" if boolean else "number"
+def _settle_name(name: Name, table: Table) -> Checked:
+    """A column wins over a constant of the same name."""
+    if name.name in CONSTANTS and name.name not in map(fold_name, table.names):
+        kind = "boolean" if name.name in ("true", "false") else "number"
+        return Number(CONSTANTS[name.name], at=name.at), kind
     column = table.usable(name.name)
     if table.kind(column) == "other":
         raise FormulaError(

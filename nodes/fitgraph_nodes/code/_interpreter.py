@@ -1,6 +1,7 @@
 """Run the lines of a Code Block."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from fitgraph.expressions.checking import excerpt
 from fitgraph.expressions.functions import CONSTANTS, is_aggregate, require_arguments
@@ -52,7 +53,13 @@ class _Interpreter:
         self._held_bytes = 0
 
     def assign(self, name: str, expression: Expression) -> None:
-        value = self.values[name] = self._value(expression, None if name == "result" else name)
+        value = self._value(expression)
+        if isinstance(value, Vector) and isinstance(expression, Binary | Call | Unary):
+            label = unparse(expression, quote=False)[:60] if name == "result" else name
+            value = Vector(
+                replace(value.table.renamed({value.name: label}), own_bytes=value.nbytes)
+            )
+        self.values[name] = value
         size = value.nbytes if isinstance(value, Value) and not isinstance(expression, Name) else 0
         self._held_bytes += size - self._held.get(name, 0)
         self._held[name] = size
@@ -60,14 +67,10 @@ class _Interpreter:
             message = f"The results pass {_MOST_BYTES / 1e9:g} GB. Keep fewer or smaller ones."
             raise FormulaError(message, expression.at)
 
-    def _value(self, expression: Expression, name: str | None = None) -> object:
+    def _value(self, expression: Expression) -> object:
         checkpoint()
         try:
-            return (
-                self._cellwise(expression, name)
-                if _by_cell(expression)
-                else self._whole(expression)
-            )
+            return self._cellwise(expression) if _by_cell(expression) else self._whole(expression)
         except FormulaError:
             raise
         except InputError as error:
@@ -127,7 +130,7 @@ class _Interpreter:
             )
         return STATISTIC(array, call.function, *direction)
 
-    def _cellwise(self, expression: Expression, name: str | None) -> object:
+    def _cellwise(self, expression: Expression) -> object:
         """Work out the parts that need whole values, and then the rest in one pass over cells."""
         found: dict[str, tuple[Expression, object]] = {}
 
@@ -155,9 +158,11 @@ class _Interpreter:
             # One condition can choose between values of any type, such as two models.
             return found[formula.name][1]
         operands = {key: _cellular(value, part) for key, (part, value) in found.items()}
-        result = evaluate_cells(formula, operands, name or unparse(expression, quote=False)[:60])
+        result = evaluate_cells(formula, operands)
         if isinstance(result, str):
-            limits.require_within(len(result), limits.FORMULA_CHARACTERS, "characters", "")
+            limits.require_within(
+                len(result), limits.FORMULA_CHARACTERS, "characters", "Join less."
+            )
         return result
 
     def _options(self, expression: Expression) -> Expression:

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from fitgraph.expressions.functions import AGGREGATES, CELL_FUNCTION_NAMES, MANY
 from fitgraph.sdk import Features, Input, Matrix, NodeSpec, Table, Vector, node
 from fitgraph.sdk.decorator import declaration_of
 from fitgraph_nodes import lists
+from fitgraph_nodes.fit.least_squares import solve
 from fitgraph_nodes.matrix import algebra, arrange, create, elementwise
 from fitgraph_nodes.matrix._operands import Operand
 
@@ -56,6 +59,10 @@ def _columns(value: Table | Features | Operand) -> int:
     return _size(value).columns
 
 
+def _solve(features: Features, target: Vector) -> Vector:
+    return Vector.of(np.array(list(solve(features, target).coefficients.values())), "coefficient")
+
+
 def _vector(value: Vector) -> Vector:
     return value
 
@@ -84,6 +91,7 @@ LIBRARY = {
     "reshape": Routine(arrange.reshape),
     "linspace": Routine(lists.linspace),
     "list": Routine(lists.list_from_vector),
+    "solve": _helper(_solve),
     "rows": _helper(_rows),
     "columns": _helper(_columns),
     "vector": _helper(_vector),

@@ -41,8 +41,8 @@ def code_block(code: Annotated[str, Multiline(), Formula(None)], **inputs: objec
     """Calculate with formulas, one on each line.
 
     Each free name becomes an input, and each assigned name an output. A bare formula gives
-    `result`. Try `cut = floor(rows * 0.8)`, `1..10` or `w = inv(transpose(X) @ X) @ transpose(X)
-    @ y`. Called from Python, it returns a record of its outputs.
+    `result`. Try `cut = floor(rows * 0.8)`, `1..10` or
+    `w = inv(transpose(X) @ X) @ transpose(X) @ y`.
 
     Parameters
     ----------

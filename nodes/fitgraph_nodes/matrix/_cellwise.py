@@ -11,16 +11,14 @@ from fitgraph.expressions.syntax import Expression, Name, Number, Text
 from fitgraph.sdk import InputError, Items, Matrix, Table, Vector
 from fitgraph.values.cells import Cells, zone_of
 from fitgraph.values.columns import from_numpy
-from fitgraph.values.formulas import days_as_dates
+from fitgraph.values.formulas import BoundFormula, compute_column, days_as_dates
 from fitgraph_nodes.matrix._operands import Operand, shape_text, shared_names, shared_rows
 
 Cellular = Operand | str | Items[float]
 
 
-def evaluate_cells(
-    formula: Expression, operands: Mapping[str, Cellular], name: str | None = None
-) -> object:
-    """A matrix if any operand is one, or else a vector called `name`, a list, or one value."""
+def evaluate_cells(formula: Expression, operands: Mapping[str, Cellular]) -> object:
+    """A matrix if any operand is one, or else a vector, a list, or one value."""
     arrays = {key: v for key, v in operands.items() if isinstance(v, Matrix | Vector | Items)}
     shape = _common_shape(arrays)
     as_matrix = any(isinstance(value, Matrix) for value in arrays.values())
@@ -38,7 +36,9 @@ def evaluate_cells(
             return Number(float(value), at=part.at), kind
         if isinstance(value, Items) and value and all(isinstance(item, bool) for item in value):
             return part, "boolean"
-        return part, value.kind if isinstance(value, Vector) else "number"
+        if isinstance(value, Vector) and value.kind != "other":
+            return part, value.kind
+        return part, "number"
 
     def place(index: tuple[int, ...]) -> str:
         return f" at [{', '.join(map(str, index))}]"
@@ -48,6 +48,10 @@ def evaluate_cells(
         return zone_of(value.table.schema[0].type) if isinstance(value, Vector) else None
 
     checked, kind = Checker(settle, zone).check(formula)
+    vectors = {k: v for k, v in arrays.items() if isinstance(v, Vector) and len(v) == shape[0]}
+    vectors = {key: vector for key, vector in vectors.items() if vector.kind != "other"}
+    if vectors and len(vectors) == len(arrays):
+        return _by_partition(checked, kind, vectors, excerpt(formula))
     columns = {key: _cells(value, shape[0], as_matrix) for key, value in arrays.items()}
     cells = Cells(columns, place).evaluate(checked)
     if as_matrix:
@@ -65,10 +69,20 @@ def evaluate_cells(
         column = days_as_dates(numbers) if kind == "date" else from_numpy(numbers)
         column = column.cast(pa.bool_()) if kind == "boolean" else column
     if kind == "date" or any(isinstance(value, Vector) for value in arrays.values()):
-        return Vector(Table.from_columns({name or excerpt(formula): column}, row_ids=row_ids))
+        return Vector(Table.from_columns({excerpt(formula): column}, row_ids=row_ids))
     values = [np.nan if value is None else value for value in column.to_pylist()]
     labels = (v.labels for v in tall if isinstance(v, Items) and any(v.labels))
     return Items(values, next(labels, None)) if arrays else values[0]
+
+
+def _by_partition(
+    checked: Expression, kind: str, vectors: Mapping[str, Vector], name: str
+) -> Vector:
+    """As Add Column would: on all cores, in stored order, and streamed if the vectors are."""
+    table = next(iter(vectors.values())).table.select([])
+    for key, vector in vectors.items():
+        table = table.beside(vector.table.renamed({vector.name: key}), "The values")
+    return Vector(compute_column(BoundFormula.of(checked, kind, table), table, name))
 
 
 def _shape(value: Matrix | Vector | Items[float]) -> tuple[int, int]:
@@ -106,4 +120,6 @@ def _cells(value: Matrix | Vector | Items[float], rows: int, as_matrix: bool) ->
     if isinstance(value, Vector) and value.kind == "text" and not as_matrix:
         return value.to_arrow()[0]
     numbers = value.to_numpy() if isinstance(value, Vector) else np.array(list(value), np.float64)
+    if len(numbers) != rows:
+        return numbers[0]
     return numbers[:, None] if as_matrix else numbers

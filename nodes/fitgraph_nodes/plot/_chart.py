@@ -1,9 +1,10 @@
 """A picture as data: panels of layers, already reduced to what can be seen.
 
-These are named tuples since dataclasses would add several milliseconds to every start.
+The layers are named tuples since dataclasses would add several milliseconds to every start.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -130,7 +131,8 @@ class Panel(NamedTuple):
     """The colour scale, with limits."""
 
 
-class Chart(NamedTuple):
+@dataclass(frozen=True)
+class Chart:
     """A thumbnail shows the first panel only. `remarks` say what was sampled, held or left out."""
 
     title: str

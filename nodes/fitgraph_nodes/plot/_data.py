@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Annotated
 
 import numpy as np
@@ -145,7 +146,7 @@ def sampled(table: Table, remarks: list[str]) -> Table:
 
 def complete(columns: Sequence[Floats], remarks: list[str]) -> list[Floats]:
     """The rows in which every column is finite."""
-    known = np.logical_and.reduce([np.isfinite(column) for column in columns])
+    known = reduce(np.logical_and, map(np.isfinite, columns))
     count = int(np.count_nonzero(known))
     if not count:
         raise InputError("No row has all the values that this plot needs. Choose other columns.")
@@ -157,11 +158,16 @@ def complete(columns: Sequence[Floats], remarks: list[str]) -> list[Floats]:
 
 def span(*columns: Floats) -> Limits:
     """The lowest and highest finite value."""
-    known = [c if np.isfinite(c).all() else c[np.isfinite(c)] for c in columns]
-    if not any(column.size for column in known):
+    low, high = np.inf, -np.inf
+    for column in columns:
+        ends = column.min(initial=np.inf), column.max(initial=-np.inf)
+        if not np.isfinite(ends).all():
+            known = column[np.isfinite(column)]
+            ends = known.min(initial=np.inf), known.max(initial=-np.inf)
+        low, high = min(low, float(ends[0])), max(high, float(ends[1]))
+    if low > high:
         raise InputError("Every value is missing, so there is nothing to draw. Check the input.")
-    low = min(float(column.min(initial=np.inf)) for column in known)
-    return low, max(float(column.max(initial=-np.inf)) for column in known)
+    return low, high
 
 
 def widened(limits: Limits, share: float = 0.0) -> Limits:

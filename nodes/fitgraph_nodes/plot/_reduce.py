@@ -1,6 +1,6 @@
 """Reduce many points to what a screen can show."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -76,6 +76,16 @@ def trend(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return across, up
 
 
+def tally(values: Floats, edges: Floats) -> Floats:
+    """How many values lie between each pair of evenly spaced edges."""
+    bins, limits = len(edges) - 1, (float(edges[0]), float(edges[-1]))
+
+    def count(block: slice) -> Floats:
+        return np.histogram(values[block], bins, limits)[0].astype(np.float64)
+
+    return _summed(count, len(values), bins)
+
+
 def _on_grid(x: Floats, y: Floats, across: Limits, up: Limits, weights: Floats | None) -> Floats:
     rows, columns = GRID
 
@@ -84,5 +94,9 @@ def _on_grid(x: Floats, y: Floats, across: Limits, up: Limits, weights: Floats |
         found = np.bincount(cells, None if weights is None else weights[block], rows * columns)
         return np.asarray(found, np.float64)
 
-    blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, len(x), _BLOCK_ROWS)]
-    return sum(map_partitions(count, blocks), np.zeros(rows * columns)).reshape(GRID)
+    return _summed(count, len(x), rows * columns).reshape(GRID)
+
+
+def _summed(count: Callable[[slice], Floats], rows: int, size: int) -> Floats:
+    blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS)]
+    return sum(map_partitions(count, blocks), np.zeros(size))

@@ -154,7 +154,7 @@ class _Frame:
             # mplot3d resets its grid's colour on each draw, from this table alone.
             line._axinfo["grid"]["color"] = self._theme.grid
             if self._compact:
-                line.set_ticks([])
+                line.set_ticks([], [])
         axes.view_init(24, -125)
         axes.set_box_aspect((4, 4, 2.6), zoom=1.15 if self._compact else 1.0)
         if self._compact:

@@ -30,6 +30,7 @@ from fitgraph_nodes.plot._data import (
     span,
     widened,
 )
+from fitgraph_nodes.plot._reduce import tally
 from fitgraph_nodes.plot._series import group_labels, legend_labels, load_with_group, shared_axis
 
 _MOST_BARS = 40
@@ -70,8 +71,7 @@ def histogram(
         labels = group_labels(group)
         parts = [numbers[codes == code] for code in range(len(labels))]
     edges = _edges(parts, bins)
-    limits = float(edges[0]), float(edges[-1])
-    counts = [np.histogram(part, len(edges) - 1, limits)[0] * 1.0 for part in parts]
+    counts = [tally(part, edges) for part in parts]
     layers: list[Layer] = [
         Curve(np.r_[edges[0], edges], np.r_[0, count, 0], colour, label, "steps")
         for count, colour, label in zip(counts, colours(len(parts)), labels, strict=True)

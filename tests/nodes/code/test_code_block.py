@@ -47,6 +47,8 @@ def test_free_names_become_inputs_and_assigned_names_outputs():
         ("by_columns(1, [4, 5])", [[1, 4], [1, 5]]),
         ("vector([1, 2]) - matrix([1, 1])", [[0], [1]]),
         ("sd([1, 2, 3]) + norm([3, 4]) + det(2*identity(2))", 10),
+        ("(" * 60 + "1" + " in [1 + 0, 2 + 0])" * 60, True),
+        ("if(vector([1]) > 0, if([1, 2] > 1, 'b', 'a'), 'c')", ["a", "b"]),
         ("options = [1, 2]; 2 in options", True),
     ],
 )
@@ -71,9 +73,9 @@ def test_the_normal_equation_prices_the_house():
     code = """
         X = by_columns(1, t["area"], t["rooms"]); y = t["price"]
         w = inv(transpose(X) @ X) @ transpose(X) @ y
-        price = [1, 1650, 3] @ w
+        prices = [[1, 1650, 3] @ w, [1, 1650, 3] @ solve(X, y)]
     """
-    assert round(code_block(code, t=housing())["price"], 2) == 293_081.46
+    assert np.round(code_block(code, t=housing())["prices"], 2).tolist() == [293_081.46] * 2
 
 
 def test_results_keep_their_rows_and_refuse_other_rows():
@@ -89,6 +91,10 @@ def test_results_keep_their_rows_and_refuse_other_rows():
     for code in ("a - b", "transpose(a) @ b", "a[b > 0]", "by_columns(a, b)", "pinv(a) @ b"):
         with pytest.raises(InputError, match="different order"):
             code_block(code, a=price, b=other)
+
+
+def test_names_that_differ_only_in_case_are_different_inputs():
+    assert code_block("X * x", X=Vector.of([1, 2]), x=10)["result"].to_json() == [10, 20]
 
 
 def test_text_columns_and_records_can_be_used():
