@@ -117,10 +117,10 @@ def _well_rounded(
     """
     design, extent = model.design, model.extent
     spread = float(extent.high[-1] - extent.low[-1]) or abs(float(extent.high[-1])) or 1.0
-    centred = replace(basis, families=tuple(replace(f, shift=0.0) for f in basis.families))
+    centred = replace(basis, families=tuple(f.about_first_root() for f in basis.families))
     for form, shifts, tolerance in (
         (basis, [0.0] * len(basis.families), _NEGLIGIBLE_ERROR),
-        (centred, [float(family.shift) for family in basis.families], _LARGEST_ERROR),
+        (centred, [family.roots[0] for family in basis.families], _LARGEST_ERROR),
     ):
         coefficients = form.to_terms(DoubleDouble.of(weights))
         ends = np.array([extent.low[design.owners], extent.high[design.owners]])

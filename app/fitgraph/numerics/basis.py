@@ -16,7 +16,7 @@ import numpy as np
 
 from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.double_double import DoubleDouble
-from fitgraph.numerics.polynomials import Family
+from fitgraph.numerics.polynomials import Family, middle
 from fitgraph.runtime.context import checkpoint
 
 # (variable, power) pairs in the order of the variables. The intercept is ().
@@ -61,49 +61,52 @@ class Basis:
         sample: Sequence[Variable],
         target: Floats,
         indicators: Collection[int],
+        careful: bool,
     ) -> "Basis":
         """Choose a basis from some rows. The choice affects rounding, and never the model."""
-        present = set(monomials)
-        degrees = _degrees(monomials)
-        # Shifting a variable leaves the model unchanged only if every lower power is a term.
-        unshiftable = {v for m in monomials for v, _ in m if _lowered(m, v) not in present}
-        unshiftable -= set(indicators)
+        degrees, at_zero = _degrees(monomials), _roots_at_zero(monomials)
         families = tuple(
             Family()
             if v in indicators or v not in degrees
-            else (Family.scaled if v in unshiftable else Family.fitted)(values[:], degrees[v])
+            else Family.chosen(values[:], degrees[v], at_zero.get(v, 0), careful)
             for v, values in enumerate(sample)
         )
         basis = cls(tuple(monomials), families)
-        if () not in present or not len(target):
+        if basis.intercept is None or not len(target):
             return basis
-        basis = replace(basis, target_shift=Family.fitted(target, 1).shift)
-        if not unshiftable:
+        basis = replace(basis, target_shift=middle(target))
+        off_centre = [
+            any(v in at_zero for v, _ in monomial) and not any(v in indicators for v, _ in monomial)
+            for monomial in monomials
+        ]
+        if not any(off_centre):
             return basis
         _, block = next(basis.blocks(sample, len(target), block_rows=len(target)))
         centres = [
-            float(row.mean()) if any(v in unshiftable for v, _ in monomial) else 0.0
-            for monomial, row in zip(monomials, block, strict=False)
+            middle(row) if moved else 0.0 for row, moved in zip(block, off_centre, strict=True)
         ]
         return replace(basis, centres=tuple(centres))
 
-    def is_sound(self) -> bool:
+    def is_sound(self, indicators: Collection[int]) -> bool:
         """Whether a basis that was read from a file is one that `chosen` could have made."""
-        present = set(self.monomials)
-        for monomial in self.monomials:
+        for monomial, centre in zip(
+            self.monomials, self.centres or [0.0] * self.size, strict=False
+        ):
             variables = [variable for variable, _ in monomial]
             if variables != sorted({v for v in variables if v < len(self.families)}):
                 return False
-            for variable, power in monomial:
-                family = self.families[variable]
-                if (family.shift or family.steps) and _lowered(monomial, variable) not in present:
-                    return False
-                if not all((family.scale, *(scale for _, scale, _ in family.steps))):
-                    return False
-                if 0 < len(family.steps) < power - 1:
-                    return False
-        centred = len(self.centres) == self.size and () in present
-        return len(present) == self.size and (centred or not self.centres)
+            if any(v in indicators and (centre or power > 1) for v, power in monomial):
+                return False
+        at_zero = _roots_at_zero(self.monomials)
+        for variable, family in enumerate(self.families):
+            if not 0 < len(family.roots) == len(family.scales) or not all(family.scales):
+                return False
+            if any(family.roots[: at_zero.get(variable, 0)]):
+                return False
+            if variable in indicators and family != Family():
+                return False
+        centred = len(self.centres) == self.size and self.intercept is not None
+        return len(set(self.monomials)) == self.size and (centred or not self.centres)
 
     @property
     def size(self) -> int:
@@ -148,16 +151,14 @@ class Basis:
         if self.intercept is not None:
             work[self.intercept] = 1.0
         for variable, places in plan.powers.items():
-            family, u = self.families[variable], work[places[0]]
-            np.subtract(variables[variable][rows], family.shift, out=u)
-            if family.scale != 1:
-                np.multiply(u, family.scale, out=u)
-            for k, (a, s, b) in enumerate(family.steps[: len(places) - 1], 1):
-                following = work[places[k]]
-                np.subtract(u, a, out=following)
-                np.multiply(following, s, out=following)
-                np.multiply(following, work[places[k - 1]], out=following)
-                np.subtract(following, work[places[k - 2]] * b if k > 1 else b, out=following)
+            values = variables[variable][rows]
+            for k, place in enumerate(places):
+                (root, scale), power = self.families[variable].step(k), work[place]
+                np.subtract(values, root, out=power)
+                if scale != 1:
+                    np.multiply(power, scale, out=power)
+                if k:
+                    np.multiply(power, work[places[k - 1]], out=power)
         for out, left, right, length in plan.products:
             np.multiply(work[left], work[right : right + length], out=work[out : out + length])
         if self.centres:
@@ -249,7 +250,7 @@ class _Plan:
             return row
         self._planned.add(monomial)
         (variable, power), rest = monomial[0], monomial[1:]
-        recurrent = bool(self._families[variable].steps)
+        recurrent = len(self._families[variable].roots) > 1
         if not rest and (power == 1 or recurrent):
             if power > 1:
                 self._row(_lowered(monomial, variable))
@@ -274,6 +275,15 @@ class _Plan:
 def _degrees(monomials: Sequence[Monomial]) -> dict[int, int]:
     """The highest power of each variable that is used."""
     return dict(sorted(itertools.chain.from_iterable(monomials)))
+
+
+def _roots_at_zero(monomials: Sequence[Monomial]) -> dict[int, int]:
+    """For each variable, its highest power whose next lower one is not a term.
+
+    Another root would bring that lower power in, and so change the model.
+    """
+    present = set(monomials)
+    return dict(sorted(p for m in monomials for p in m if _lowered(m, p[0]) not in present))
 
 
 def _lowered(monomial: Monomial, variable: int) -> Monomial:

@@ -32,6 +32,7 @@ _CLOSE_FIT = 1e-6
 _FACTORING_NOISE = 1e-14
 _NOISE_MARGIN = 8.0
 _MOST_REFINEMENTS = 5
+_SETTLED = 1e-22
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,9 @@ def column_noise(basis: Basis, low: Floats, high: Floats) -> Floats:
     283.25 is known to 16 digits, so its distance from 285 is known to only 14.
     """
     size, spread = np.maximum(abs(low), abs(high)), high / 2 - low / 2
-    moved = np.array([bool(basis.centres or family.shift) for family in basis.families], np.bool_)
+    moved = np.array(
+        [bool(basis.centres) or any(family.roots) for family in basis.families], np.bool_
+    )
     loss = np.where(moved & (spread > 0), size / nonzero(spread), 1.0).tolist()
     shares = [sum(power * loss[v] for v, power in monomial) for monomial in basis.monomials]
     return _FACTORING_NOISE + EPSILON * np.array(shares, np.float64)
@@ -168,7 +171,8 @@ def refine(
     `misfit(weights, exact)` makes a pass over the rows, in double-double if `exact`.
     """
     columns = summary.matrix.shape[1] - 1
-    exact = summary.rows * columns <= SMALL_CELLS or solution.condition > _EXACT_CONDITION
+    small = summary.rows * columns <= SMALL_CELLS
+    exact = small or solution.condition > _EXACT_CONDITION
     target_squares = float(summary.squared_errors(np.zeros((columns, 1)))[0])
     close = solution.residual_squares < _CLOSE_FIT * target_squares
     if not exact and (summary.stable or not (close or solution.condition > _UNREFINED_CONDITION)):
@@ -187,7 +191,7 @@ def refine(
         solution = replace(
             solution, weights=solution.weights + correction, residual_squares=squares
         )
-        # Each round shrinks the error by at least the condition squared times the rounding.
-        if solution.condition < _CROSS_PRODUCT_CONDITION:
+        shrinkage = _FACTORING_NOISE * solution.condition ** (1 if summary.stable else 2)
+        if size * shrinkage**2 <= (_SETTLED**2 if small else _SETTLED) * target_squares:
             break
     return solution

@@ -12,6 +12,7 @@ import pyarrow as pa
 from fitgraph.expressions.syntax import Expression, Name, free_names
 from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis, Monomial, Variable
+from fitgraph.numerics.indicators import Indicator
 from fitgraph.runtime import limits
 from fitgraph.runtime.context import warn
 from fitgraph.runtime.errors import InputError
@@ -35,17 +36,6 @@ class Recipe:
     degree: int = 1
     intercept: bool = True
     scaling: ScalingMethod | None = None
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Indicator:
-    """Whether each row has one level, made a block at a time."""
-
-    codes: Floats
-    level: int
-
-    def __getitem__(self, rows: slice) -> Floats:
-        return np.asarray(self.codes[rows] == self.level, np.float64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,7 +61,8 @@ def term_table(model: Model, level: float = 0.95) -> Table:
             linear.basis.conversion()[np.ix_(kept, kept)] @ model.inference.inverse, 1
         )
         errors[rows] = unit_errors * residual_sd(model)
-        inflation[rows] = (unit_errors * _term_spreads(model, linear, model.inference)) ** 2
+        with np.errstate(over="ignore", invalid="ignore"):
+            inflation[rows] = (unit_errors * _term_spreads(model, linear, model.inference)) ** 2
         inflation[model.design.constant_columns] = np.nan
     with np.errstate(divide="ignore", invalid="ignore"):
         t = coefficients / errors
@@ -83,7 +84,7 @@ def statistics(model: Model) -> Record:
     constant = bool(model.design.constant_columns)
     unexplained = model.residual_squares / model.total_squares if model.total_squares else math.nan
     adjusted = f = f_p = aic = bic = math.nan
-    if model.inference is not None and spare > 0:
+    if model.inference is not None and spare > 0 and model.total_squares:
         from scipy.special import fdtrc
 
         adjusted = 1 - unexplained * (rows - constant) / spare

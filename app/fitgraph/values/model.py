@@ -11,6 +11,7 @@ import numpy as np
 
 from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.numerics.basis import Basis, Variable
+from fitgraph.numerics.indicators import by_level
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.values.base import Value
 from fitgraph.values.design import Design
@@ -40,6 +41,8 @@ class Linear:
     def __call__(self, variables: Sequence[Variable], rows: int) -> Floats:
         predicted = np.empty(rows)
         with np.errstate(over="ignore", invalid="ignore"):
+            if quicker := by_level(self.basis, variables):
+                return quicker.predict(variables, rows, self.weights) + self.basis.target_shift
             for stretch, block in self.basis.blocks(variables, rows):
                 np.dot(self.weights, block, out=predicted[stretch])
         predicted += self.basis.target_shift

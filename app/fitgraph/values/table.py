@@ -283,6 +283,15 @@ class Table(Value):
     def to_table(self) -> "Table":
         return self
 
+    def to_reader(self) -> pa.RecordBatchReader:
+        """All the rows, in order, as an Arrow stream that can be read once."""
+        batches = (batch for part in self.batches() for batch in part.to_batches())
+        return pa.RecordBatchReader.from_batches(self.schema, batches)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Lets pyarrow, polars and other Arrow libraries take a table directly."""
+        return self.to_reader().__arrow_c_stream__(requested_schema)
+
 
 def _spaced(size: int, most: int) -> Indices:
     return np.linspace(0, size - 1, min(size, most)).round().astype(np.intp)

@@ -17,7 +17,7 @@ from fitgraph.values.columns import from_numpy, to_floats
 from fitgraph.values.partitions import Partition
 from fitgraph.values.rows import RowIds, Selection
 from fitgraph.values.training import CaseReader, Cases, Extent, Training
-from fitgraph_nodes.fit._problem import Problem, summarise, weighted_blocks
+from fitgraph_nodes.fit._problem import Problem, summarise
 
 Labels = list[NDArray[np.integer]]
 
@@ -132,7 +132,7 @@ def _summaries(
 ) -> tuple[dict[int, Summary], list[Extent]]:
     summaries, extent = {}, []
     for fold, cases in by_fold(reader, partition):
-        summaries[fold] = summarise(weighted_blocks(reader, basis, cases), basis, stable)
+        summaries[fold] = summarise(reader, basis, cases, stable)
         extent = [cases.extent]
     return summaries, extent
 

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from typing import NamedTuple
@@ -12,7 +12,9 @@ import numpy as np
 from fitgraph.numerics.arrays import EPSILON, Floats
 from fitgraph.numerics.basis import Basis, Monomial
 from fitgraph.numerics.double_double import DoubleDouble
+from fitgraph.numerics.indicators import by_level
 from fitgraph.numerics.least_squares import SMALL_CELLS, Misfit, Solution, column_noise, solve
+from fitgraph.numerics.polynomials import PLAIN_DEGREE
 from fitgraph.numerics.summary import Summary
 from fitgraph.runtime.errors import counted
 from fitgraph.runtime.parallel import map_partitions
@@ -25,7 +27,6 @@ from fitgraph.values.training import CaseReader, Cases, Extent, Training
 _SAMPLE_ROWS = 2_048
 _SAMPLE_PARTITIONS = 3
 _TAIL_POINTS = 24
-_LOW_DEGREE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +66,12 @@ def weighted_blocks(reader: CaseReader, basis: Basis, cases: Cases) -> Iterator[
         yield block
 
 
-def summarise(blocks: Iterable[Floats], basis: Basis, stable: bool) -> Summary:
-    found = (Summary.of(block, stable) for block in blocks)
+def summarise(reader: CaseReader, basis: Basis, cases: Cases, stable: bool) -> Summary:
+    variables = reader.design.variables(cases.factors)
+    if not stable and (quicker := by_level(basis, variables)):
+        products = quicker.cross_products(variables, cases.target, cases.weights)
+        return Summary(products, len(cases.target), stable)
+    found = (Summary.of(block, stable) for block in weighted_blocks(reader, basis, cases))
     return sum(found, Summary.empty(basis.size + 1, stable))
 
 
@@ -80,21 +85,31 @@ class Problem:
         self.reader = training.reader
         self._monomials = self.design.monomials if monomials is None else monomials
         self._tallies: dict[bool, Tally] = {}
+        self._careful = self.small or any(p > PLAIN_DEGREE for m in self._monomials for _, p in m)
         self._refuse_target_as_term()
 
     @cached_property
     def basis(self) -> Basis:
         partitions = [p for p in self.table.partitions() if p.n_rows] or self.table.partitions()
-        # High powers are wild in the tails, so their basis must have seen all the tails.
-        tails = any(power > _LOW_DEGREE for m in self._monomials for _, power in m)
-        if not tails and len(partitions) > _SAMPLE_PARTITIONS:
+        if not self._careful and len(partitions) > _SAMPLE_PARTITIONS:
             partitions = [partitions[0], partitions[len(partitions) // 2], partitions[-1]]
-        draw = partial(_sample, self.reader, max(64, _SAMPLE_ROWS // len(partitions)), tails)
+        draw = partial(
+            _sample, self.reader, max(64, _SAMPLE_ROWS // len(partitions)), self._careful
+        )
         *factors, target = np.hstack(
             [*map_partitions(draw, partitions, portable=self.table.streamed)]
         )
         variables = self.design.variables(factors)
-        return Basis.chosen(self._monomials, variables, target, self.design.indicators)
+        return Basis.chosen(
+            self._monomials, variables, target, self.design.indicators, self._careful
+        )
+
+    def take_care(self) -> None:
+        """Choose the basis again, from the tails of every partition, where powers are wild."""
+        if not self._careful:
+            self._careful = True
+            self._tallies.clear()
+            vars(self).pop("basis", None)
 
     @property
     def small(self) -> bool:
@@ -133,10 +148,10 @@ class Problem:
     def solved(self) -> tuple[Tally, Solution]:
         """The least-squares solution, from the quickest summary that is accurate enough."""
         tally = self.tally()
-        noise = self.noise(tally.extent)
-        if (solution := solve(tally.summary, self.basis, noise)) is None:
+        if (solution := solve(tally.summary, self.basis, self.noise(tally.extent))) is None:
+            self.take_care()
             tally = self.tally(stable=True)
-            solution = solve(tally.summary, self.basis, noise)
+            solution = solve(tally.summary, self.basis, self.noise(tally.extent))
         assert solution is not None
         return tally, solution
 
@@ -267,7 +282,7 @@ def _sample(reader: CaseReader, count: int, tails: bool, partition: Partition) -
 
 def _tally(reader: CaseReader, basis: Basis, stable: bool, partition: Partition) -> Tally:
     cases = reader.read(partition)
-    summary = summarise(weighted_blocks(reader, basis, cases), basis, stable)
+    summary = summarise(reader, basis, cases, stable)
     log_weights = 0.0 if cases.weights is None else float(np.log(cases.weights).sum())
     return Tally(summary, cases.extent, cases.gaps, log_weights)
 

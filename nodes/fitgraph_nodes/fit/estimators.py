@@ -150,7 +150,12 @@ def fit_huber(training: Training, threshold: float = 1.35) -> Model:
     estimator = HuberRegressor(
         epsilon=threshold, alpha=0, max_iter=5_000, tol=1e-7, fit_intercept=rows.centred
     )
+    # On uncorrelated columns, the search takes a few steps where it would take thousands.
+    whitening = solution.inverse[rows.centred :, rows.centred :] * rows.spreads[:, None]
+    whitening *= np.sqrt(len(rows.target))
+    rows.columns = rows.columns @ whitening
     _train(estimator, rows)
+    estimator.coef_ = whitening @ estimator.coef_
     note(f"{counted(int(estimator.outliers_.sum()), 'row')} given less weight")
     method = Method(HUBER, fit_huber, {"threshold": threshold})
     return rows.linear_model(method, estimator, len(solution.kept))

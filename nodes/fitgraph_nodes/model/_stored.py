@@ -207,7 +207,9 @@ def _model(file: _File) -> Model:
     )
     _require(len(set(design.names)) == len(set(design.monomials)) == len(file.terms), "terms")
     _require(recipe.intercept == (design.monomials[0] == ()) == (() in design.monomials), "terms")
-    _require(len(basis.families) == len(design.owners) and basis.is_sound(), "solver")
+    _require(
+        len(basis.families) == len(design.owners) and basis.is_sound(design.indicators), "solver"
+    )
     _require({*basis.monomials} <= {*design.monomials}, "solver")
     _require(len(solver.weights) == basis.size, "solver")
     inference = None

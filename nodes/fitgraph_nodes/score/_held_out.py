@@ -62,6 +62,7 @@ def _solved(problem: Problem, folds: Folds, stable: bool | None = None) -> Float
         checkpoint()
         _require_rows(problem, trained_on[fold].rows)
         if (solution := solve(trained_on[fold], problem.basis, noise)) is None:
+            problem.take_care()
             return _solved(problem, folds, stable=True)
         weights[fold] = solution.weights.high
     return weights

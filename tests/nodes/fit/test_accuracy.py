@@ -96,10 +96,33 @@ def test_a_cubic_in_two_badly_scaled_columns(route):
     check_against_mpmath([tiny, huge], np.sin(tiny * 3e9) * huge + random.normal(0, 1e9, 200), 3)
 
 
-def test_a_high_degree_in_a_skewed_column(route):
+@pytest.mark.parametrize("degree", [3, 10, 20])
+def test_a_skewed_column(degree, route):
     random = np.random.default_rng(3)
-    x = random.lognormal(0, 1, 300)
-    check_against_mpmath([x], np.log(x) + random.normal(0, 0.1, 300), 10)
+    x = random.lognormal(0, 1.5, 300)
+    check_against_mpmath([x], np.log(x) + random.normal(0, 0.1, 300), degree)
+
+
+@pytest.mark.parametrize("degree", [2, 3, 10])
+def test_a_column_with_one_wild_value(degree, route):
+    random = np.random.default_rng(6)
+    check_against_mpmath([np.append(random.normal(size=199), 1e6)], random.random(200), degree)
+
+
+def test_as_many_terms_as_distinct_values(route):
+    random = np.random.default_rng(7)
+    check_against_mpmath([np.resize(np.arange(1990.0, 2021), 200)], random.random(200), 30)
+
+
+def test_powers_of_years_without_an_intercept(route):
+    random = np.random.default_rng(8)
+    x, y = random.uniform(1990, 2020, 100), random.random(100)
+    unit = (x - 2005) / 15
+    same_span = np.polynomial.chebyshev.chebvander(unit, 7) * x[:, None]
+
+    found = fitted(table_of(x=x, y=y), degree=8, intercept=False).predict(table_of(x=x))
+
+    assert_allclose(found, same_span @ np.linalg.lstsq(same_span, y)[0], atol=1e-10)
 
 
 def test_a_cubic_in_strongly_correlated_columns(route):

@@ -165,3 +165,21 @@ def test_a_model_of_a_scaled_matrix_does_not_take_raw_rows_for_scaled_ones():
     assert_allclose(model.predict(scaled), solve(features, target).model.predict(features))
     with pytest.raises(InputError, match=r"scaled\(area\)"):
         model.predict(enter_table("area,rooms\n1650,3"))
+
+
+@pytest.mark.parametrize("terms", ["store", "x^2, store*x^2, day", "x, store, day, store*day"])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_many_levels_agree_with_the_dense_matrix(terms, intercept):
+    random = np.random.default_rng(2)
+    store, day = (random.integers(0, n, 6_000).astype(str).tolist() for n in (40, 3))
+    x, y, weights = random.uniform(1, 2, (3, 6_000))
+    features, target = build_features(
+        table_of(store=store, day=day, x=x, y=y), "y", terms, intercept=intercept
+    )
+    dense, root = features.to_matrix().values, np.sqrt(weights)
+
+    with warnings_given():
+        model = solve(features, target, Vector.of(weights)).model
+
+    expected = dense @ np.linalg.lstsq(dense * root[:, None], y * root)[0]
+    assert_allclose(model.predict(features), expected, rtol=1e-9)

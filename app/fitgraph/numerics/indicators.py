@@ -1,0 +1,140 @@
+"""Categories with many levels, at a cost for each row that does not grow with their number.
+
+A row has only one level, so all the columns of a term such as `store*price` hold one number
+between them. Sums by level then take the place of products of mostly empty columns.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from fitgraph.numerics.arrays import Floats, Indices
+from fitgraph.numerics.basis import Basis, Monomial, Variable
+
+# With fewer indicators than this, BLAS is quicker on the dense columns.
+MANY_LEVELS = 24
+_BLOCK_ROWS = 32_768
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Indicator:
+    """Whether each row has one level of a category. A code of NaN is no level."""
+
+    codes: Floats
+    level: int
+
+    def __getitem__(self, rows: slice) -> Floats:
+        return np.asarray(self.codes[rows] == self.level, np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class _Term:
+    """`slots[levels]` is the place in `columns` that a row fills, or one past the end for none."""
+
+    categories: tuple[int, ...]
+    """The first variable of each."""
+    factor: int
+    columns: Indices
+    slots: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class ByLevel:
+    """A basis as some dense columns, which fill the places `dense_columns`, and some terms."""
+
+    size: int
+    dense: Basis
+    dense_columns: Indices
+    factors: Basis
+    """What the terms' indicators multiply, never centred."""
+    terms: tuple[_Term, ...]
+
+    def _blocks(
+        self, variables: Sequence[Variable], rows: int, target: Floats | None
+    ) -> Iterator[tuple[slice, Floats, Floats, list[Indices]]]:
+        for (stretch, dense), (_, factors) in zip(
+            self.dense.blocks(variables, rows, target, block_rows=_BLOCK_ROWS),
+            self.factors.blocks(variables, rows, block_rows=_BLOCK_ROWS),
+            strict=True,
+        ):
+            codes = {
+                first: np.nan_to_num(variable.codes[stretch]).astype(np.intp)
+                for first in {first for term in self.terms for first in term.categories}
+                if isinstance(variable := variables[first], Indicator)
+            }
+            slots = [term.slots[tuple(codes[c] for c in term.categories)] for term in self.terms]
+            yield stretch, dense, factors, slots
+
+    def predict(self, variables: Sequence[Variable], rows: int, weights: Floats) -> Floats:
+        """The columns times the weights. The caller blanks any row that has no level."""
+        result = np.empty(rows)
+        for stretch, dense, factors, slots in self._blocks(variables, rows, None):
+            result[stretch] = weights[self.dense_columns] @ dense
+            for term, slot in zip(self.terms, slots, strict=True):
+                result[stretch] += np.append(weights[term.columns], 0)[slot] * factors[term.factor]
+        return result
+
+    def cross_products(
+        self, variables: Sequence[Variable], target: Floats, row_weights: Floats | None
+    ) -> Floats:
+        """F'F, with the target as the last column."""
+        products = np.zeros((self.size + 1, self.size + 1))
+        places = np.append(self.dense_columns, self.size)
+        for stretch, dense, factors, slots in self._blocks(variables, len(target), target):
+            if row_weights is not None:
+                dense *= (roots := np.sqrt(row_weights[stretch]))
+                factors *= roots
+            products[np.ix_(places, places)] += np.dot(dense, dense.T)
+            for number, (term, slot) in enumerate(zip(self.terms, slots, strict=True)):
+                own, width = factors[term.factor], len(term.columns) + 1
+                products[term.columns, term.columns] += np.bincount(slot, own * own, width)[:-1]
+                partners = [(places, np.array([np.bincount(slot, own * d, width) for d in dense]))]
+                for other, other_slot in zip(self.terms[:number], slots, strict=False):
+                    cells = (len(other.columns) + 1) * width
+                    sums = np.bincount(
+                        other_slot * width + slot, own * factors[other.factor], cells
+                    )
+                    partners.append((other.columns, sums.reshape(-1, width)[:-1]))
+                for columns, sums in partners:
+                    products[np.ix_(columns, term.columns)] += sums[:, :-1]
+                    products[np.ix_(term.columns, columns)] += sums[:, :-1].T
+        return products
+
+
+def by_level(basis: Basis, variables: Sequence[Variable]) -> ByLevel | None:
+    """The quicker form of a basis, if it has enough levels to gain by it."""
+    levels = tuple((v, x.level) for v, x in enumerate(variables) if isinstance(x, Indicator))
+    return _arranged(basis, levels) if len(levels) >= MANY_LEVELS else None
+
+
+@lru_cache(maxsize=8)
+def _arranged(basis: Basis, levels: tuple[tuple[int, int], ...]) -> ByLevel:
+    level_of = dict(levels)
+    widths = {variable - level: level + 1 for variable, level in levels}
+    dense: dict[Monomial, int] = {}
+    members: dict[tuple[tuple[int, ...], Monomial], dict[tuple[int, ...], int]] = defaultdict(dict)
+    for column, monomial in enumerate(basis.monomials):
+        marks = [v for v, _ in monomial if v in level_of]
+        if marks:
+            numeric = tuple(pair for pair in monomial if pair[0] not in level_of)
+            firsts = tuple(v - level_of[v] for v in marks)
+            members[firsts, numeric][tuple(level_of[v] for v in marks)] = column
+        else:
+            dense[monomial] = column
+    factors = list(dict.fromkeys(numeric for _, numeric in members))
+    centres = [basis.centres[column] for column in dense.values()] if basis.centres else []
+    terms = []
+    for (firsts, numeric), columns in members.items():
+        slots = np.full([widths[first] for first in firsts], len(columns))
+        slots[tuple(zip(*columns, strict=True))] = range(len(columns))
+        terms.append(_Term(firsts, factors.index(numeric), np.array(list(columns.values())), slots))
+    return ByLevel(
+        basis.size,
+        Basis(tuple(dense), basis.families, tuple(centres), basis.target_shift),
+        np.array(list(dense.values()), np.intp),
+        Basis(tuple(factors), basis.families),
+        tuple(terms),
+    )
