@@ -40,8 +40,8 @@ def housing():
     return table_of(area=area, rooms=rooms, price=price)
 
 
-def entry(type_, **inputs):
+def entry(type_, *, lacing="match", frozen=False, **inputs):
     """A node as in a graph file. Text that starts with @ is a wire."""
     wired = {name: text[1:] for name, text in inputs.items() if str(text).startswith("@")}
     typed = {name: value for name, value in inputs.items() if name not in wired}
-    return {"type": type_, "set": typed, "wires": wired}
+    return {"type": type_, "set": typed, "wires": wired, "lacing": lacing, "frozen": frozen}

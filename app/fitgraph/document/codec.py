@@ -123,7 +123,10 @@ def _graph(entry: DefinitionEntry, place: str) -> Graph:
             for key, group in entry.groups.items()
         },
     )
-    in_order(graph)
+    try:
+        in_order(graph)
+    except GraphError as error:
+        raise GraphError(f"In {place}nodes: {error}") from None
     return graph
 
 

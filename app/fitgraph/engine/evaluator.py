@@ -5,7 +5,8 @@ Rules:
 - A wire overrides a typed value, which overrides the default.
 - A result is cached under its node's type, version, lacing and typed values, the keys of its
   inputs and the fingerprints of the files it reads. Ids, titles and layout play no part.
-- Writers run last, only when asked, and every time.
+- Writers run last, only when asked, and every time, unless they or a custom node around them
+  are frozen.
 """
 
 import logging
@@ -31,7 +32,7 @@ from fitgraph.engine.specs import Specs, Unused
 from fitgraph.runtime.context import Context, checkpoint, current, warn
 from fitgraph.runtime.errors import Cancelled, FitgraphError, InputError, listing
 from fitgraph.runtime.files import fingerprint
-from fitgraph.sdk import Items, NodeSpec
+from fitgraph.sdk import Input, Items, NodeSpec, Reads
 
 CACHE_BYTES = 2 * 2**30
 
@@ -71,8 +72,10 @@ class Evaluator:
     def __init__(self, registry: Registry, cache_bytes: int = CACHE_BYTES) -> None:
         self.registry = registry
         self._cache: LRUCache[str, NodeResult] = LRUCache(cache_bytes, lambda kept: kept.nbytes)
-        # The last run's results are in use anyway, so they stay whatever their size.
-        self._latest: dict[str, NodeResult] = {}
+        # The results of this run, the one before and the last to finish stay whatever their size.
+        self._current: dict[str, NodeResult] = {}
+        self._previous: dict[str, NodeResult] = {}
+        self._finished: dict[str, NodeResult] = {}
 
     def run(
         self, graph: Graph, options: RunOptions | None = None, root: Graph | None = None
@@ -83,15 +86,20 @@ class Evaluator:
         """
         options = options or RunOptions()
         given = {port: (value, os.urandom(16).hex()) for port, value in options.values.items()}
+        self._previous, self._current = self._current, {}
         results = _Run(self, Specs(self.registry, root or graph), options).graph(graph, given)
-        self._latest = {result.key: result for result in results.values() if result.ok}
+        self._finished = self._previous = self._current
         return results
 
     def recall(self, key: str) -> NodeResult | None:
-        return self._cache.get(key) or self._latest.get(key)
+        for kept in (self._cache, self._current, self._previous, self._finished):
+            if (known := kept.get(key)) is not None:
+                self._current[key] = known
+                return known
+        return None
 
     def remember(self, result: NodeResult) -> None:
-        self._latest[result.key] = result
+        self._current[result.key] = result
         if result.nbytes <= self._cache.maxsize:
             self._cache[result.key] = result
 
@@ -101,6 +109,7 @@ class _Run:
         self._evaluator = evaluator
         self._specs = specs
         self._options = options
+        self._frozen_around = 0
         self._files = FileAccess(
             options.folder.absolute(), options.allowed, options.write_folder, options.protected
         )
@@ -139,7 +148,11 @@ class _Run:
         given: Given,
         shown_as: str,
     ) -> NodeResult:
-        if node.frozen and (self._options.skip_frozen or spec.write_ports):
+        definition = self._specs.definition(spec.type)
+        # A custom node only hands its paths on, to the readers and writers inside it.
+        writer = bool(spec.write_ports) and definition is None
+        frozen = node.frozen or self._frozen_around > 0
+        if (node.frozen and self._options.skip_frozen) or (frozen and writer):
             return NodeResult(State.STALE, message="Frozen")
         if spec.problem:
             return NodeResult(State.FAILED, message=spec.problem)
@@ -148,31 +161,39 @@ class _Run:
             if isinstance(gathered, NodeResult):
                 return gathered
             inputs, parts = gathered
-            if spec.write_ports and not self._options.write:
+            if writer and not self._options.write:
                 return NodeResult(State.STALE, message="Press Run to write")
-            files = self._locate_files(spec, inputs) if spec.read_ports or spec.write_ports else {}
+            has_paths = definition is None and (spec.read_ports or writer)
+            files = self._locate_files(spec, inputs) if has_paths else {}
         except InputError as error:
             return NodeResult(State.FAILED, message=str(error), port=error.port)
-        key = _digest((spec.type, spec.version, node.lacing, parts, files))
-        definition = self._specs.definition(spec.type)
+        except OSError as error:
+            message = f"The path cannot be used: {error.strerror}. Choose the file again."
+            return NodeResult(State.FAILED, message=message)
+        written = _paths(inputs.get(name) for name in spec.write_ports) if writer else ()
+        key = _digest((spec.type, spec.version, node.lacing, parts, files, written))
         if definition is not None:
             return self._custom(shown_as, node, spec, definition, inputs, key)
-        if not spec.write_ports and (known := self._evaluator.recall(key)):
+        if not writer and (known := self._evaluator.recall(key)):
             return known
         result = self._compute(shown_as, spec, partial(call, spec, inputs, node.lacing), key, files)
-        if result.ok and not spec.write_ports:
+        if result.ok and not writer:
             self._evaluator.remember(result)
         elif result.ok:
-            result = replace(result, written=_paths(inputs.get(n) for n in spec.write_ports))
+            result = replace(result, written=written)
         return result
 
     def _locate_files(self, spec: NodeSpec, inputs: dict[str, object]) -> dict[str, str]:
         """Make the paths among the inputs absolute, and fingerprint those that are read."""
         files: dict[str, str] = {}
 
-        def for_reading(path: Path) -> Path:
+        def locate(port: Input, path: Path) -> Path:
+            rule = port.hint(Reads)
+            if rule is None:
+                return self._files.for_writing_once(path, port)
             path = self._files.for_reading(path)
-            files[str(path)] = fingerprint(path)
+            # Walking a folder that was typed in place of a file could take minutes.
+            files[str(path)] = fingerprint(path) if rule.folder or not path.is_dir() else "folder"
             return path
 
         for name in (*spec.read_ports, *spec.write_ports):
@@ -181,9 +202,7 @@ class _Run:
             if not port.required and inputs.get(name, "") == "":
                 inputs.pop(name, None)
                 continue
-            for_writing = partial(self._files.for_writing, port=port)
-            locate = for_writing if name in spec.write_ports else for_reading
-            inputs[name] = located(port, inputs[name], locate)
+            inputs[name] = located(port, inputs[name], partial(locate, port))
         return files
 
     def _compute(
@@ -209,7 +228,7 @@ class _Run:
             message, port = str(error), getattr(error, "port", None)
         except MemoryError:
             message = "There is not enough memory for this. Use fewer rows, or Dataset Reader."
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             checkpoint()
             _log.debug("%s failed", spec.type, exc_info=True)
             message = f"Unexpected {type(error).__name__} in {spec.title}: {error}"
@@ -237,6 +256,8 @@ class _Run:
         written: list[Path] = []
 
         def run_inside(arguments: Mapping[str, object]) -> tuple[object, ...]:
+            if unknown := {*node.values, *node.wires} - {*definition.inputs}:
+                warn(f"This has no input {listing(sorted(unknown))}, so that setting is not used.")
             run_key = f"{key}:{len(inner_keys)}"
             given = {
                 port: (
@@ -263,7 +284,9 @@ class _Run:
             return tuple(results[port.node].outputs.get(port.name) for port in ports)
 
         work = partial(call, spec, inputs, node.lacing, run_inside)
+        self._frozen_around += node.frozen
         result = self._compute(node_id, spec, work, key, files)
+        self._frozen_around -= node.frozen
         if held and result.ok:
             return held[0]
         key = _digest((key, inner_keys, definition.outputs))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from fitgraph.runtime.errors import InputError
 from fitgraph.sdk import Input, Items, Writes
@@ -19,6 +19,7 @@ class FileAccess:
     write_folder: Path | None = None
     protected: Iterable[Path] = ()
     read: set[Path] = field(default_factory=set)
+    written: set[Path] = field(default_factory=set)
 
     def locate(self, path: Path) -> Path:
         """Make a graph's path absolute, without touching the disk."""
@@ -55,6 +56,8 @@ class FileAccess:
         if not all(p.name.lower().endswith(rule.extensions) for p in (located, target)):
             endings = " or ".join(rule.extensions)
             raise InputError(f"This node writes only {endings} files. Rename {path}.", port.name)
+        if target.name.lower().endswith(".graph.json"):
+            raise InputError(f"{path} is a name for a graph. Choose another.", port.name)
         if not any(target.is_relative_to(_real(root)) for root in (home, *self.allowed)):
             raise InputError(
                 f"{path} is outside the graph's folder, where a graph may not write by itself. "
@@ -62,6 +65,17 @@ class FileAccess:
                 port.name,
             )
         self.require_unread(target, port.name)
+        return located
+
+    def for_writing_once(self, path: Path, port: Input) -> Path:
+        """Like `for_writing`, but one result may not replace another of the same run."""
+        located = self.for_writing(path, port)
+        if _real(located) in self.written:
+            raise InputError(
+                f"{path} is written twice, so one result would be lost. Give each its own name.",
+                port.name,
+            )
+        self.written.add(_real(located))
         return located
 
     def require_unread(self, path: Path, port: str | None = None) -> None:
@@ -80,7 +94,9 @@ class FileAccess:
 def located(port: Input, value: object, locate: Callable[[Path], Path]) -> object:
     """Apply `locate` to the path at an input, or to each in a list, labelled by its file name."""
     if isinstance(value, Items):
-        names = [Path(item).name if isinstance(item, str | Path) else "" for item in value]
+        names = [
+            PureWindowsPath(item).name if isinstance(item, str | Path) else "" for item in value
+        ]
         labels = [label or name for label, name in zip(value.labels, names, strict=True)]
         return Items([located(port, item, locate) for item in value], labels)
     path = port.type.element.convert(value) if port.type.item else port.accept(value)

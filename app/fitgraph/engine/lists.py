@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import PurePath
 
 from fitgraph.document.graph import Lacing
 from fitgraph.runtime import limits
@@ -99,6 +100,8 @@ def _pair(lengths: Mapping[str, int], lacing: Lacing) -> list[tuple[int, ...]]:
 
 def _label(port: str, items: Items[object], place: int) -> str:
     value = items[place]
+    if isinstance(value, PurePath):
+        return items.labels[place] or value.name
     if items.labels[place] or not isinstance(value, int | float | str):
         return items.labels[place]
     return f"{port}={text_of(value, 12)[:60]}"

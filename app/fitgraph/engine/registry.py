@@ -51,9 +51,11 @@ class Registry:
             return
         if package != BUILT_IN:
             declaration.spec  # noqa: B018  (a bad signature must fail here, as a warning)
-        if package != BUILT_IN and self._packages.get(declaration.type) == package:
+            known = self._declared.get(declaration.type, declaration)
             # A notebook cell or a user's file may be run again after an edit.
-            self._declared[declaration.type] = declaration
+            same_name = known.function.__name__ == declaration.function.__name__
+            if same_name and self._packages.get(declaration.type) == package:
+                self._declared[declaration.type] = declaration
         if self._declared.setdefault(declaration.type, declaration) is not declaration:
             owner = self._packages[declaration.type]
             self.warnings.append(
@@ -91,7 +93,7 @@ class Registry:
 
     def _add_package(self, root: ModuleType, package: str) -> None:
         """Modules named with a leading underscore are left for their nodes to import."""
-        for member in list(vars(root).values()):
+        for member in (root, *vars(root).values()):
             self.add(member, package)
         for found in pkgutil.iter_modules(getattr(root, "__path__", [])):
             if not found.name.startswith("_"):

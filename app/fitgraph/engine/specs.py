@@ -26,6 +26,7 @@ class Specs:
         self.registry = registry
         self.root = root
         self._custom: dict[str, NodeSpec] = {}
+        self._missing: dict[str, NodeSpec] = {}
         self._extent: dict[str, tuple[int, int]] = {}
         self._open: list[str] = []
 
@@ -40,7 +41,8 @@ class Specs:
         definition = self.definition(type_)
         if definition is not None:
             return self._custom.get(type_) or self._custom_spec(type_, definition)
-        return self.registry.get(type_) or self._placeholder(type_)
+        spec = self.registry.get(type_) or self._missing.get(type_)
+        return spec or self._missing.setdefault(type_, self._placeholder(type_))
 
     def of_node(self, node: Node) -> NodeSpec:
         return self.of_type(node.type).instance(node.values, node.wires)

@@ -24,11 +24,12 @@ def replacing(path: Path) -> Iterator[Path]:
         if target.exists() and not os.access(target, os.W_OK):
             raise PermissionError(0, "it is read-only")
         temporary.touch(exist_ok=False)
+        if target.exists():
+            # Before anything is written, so that a private file's new content is never exposed.
+            temporary.chmod(stat.S_IMODE(target.stat().st_mode))
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
-        if target.exists():
-            temporary.chmod(stat.S_IMODE(target.stat().st_mode))
         temporary.replace(target)
     except OSError as error:
         raise InputError(

@@ -25,7 +25,8 @@ def parse_versioned(content: bytes, marker: str, newest: int, what: str) -> dict
         # A lone surrogate can be written as an escape, and no later step could encode it.
         json.dumps(document, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
-        cut_short = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+        rest = error.doc[error.pos :]
+        cut_short = "}" not in rest and not error.msg.startswith("Extra")
         raise FitgraphError(
             f"It is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}. "
             + ("It seems to be cut short: restore it from a copy." if cut_short else "Correct it.")

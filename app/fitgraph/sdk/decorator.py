@@ -6,12 +6,14 @@ import typing
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
+
+import numpy as np
 
 from fitgraph.sdk.hints import Whole
 from fitgraph.sdk.port_types import ANY, KINDS, WHOLE, PortType
 from fitgraph.sdk.spec import Input, NodeSpec, Output, Specialise
-from fitgraph.values import Items
+from fitgraph.values import Items, Matrix, Record, Vector
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -56,7 +58,7 @@ class Declaration:
             else:
                 rest = [v for name, v in arguments.items() if name not in fixed and v is not None]
                 result = function(*rest, **{name: arguments[name] for name in fixed})
-            return tuple(result) if several else (result,)
+            return tuple(map(_as_value, result)) if several else (_as_value(result),)
 
         if repeated is not None:
             inputs = (replace(inputs[0], name=f"{repeated}1"), *inputs[1:])
@@ -138,6 +140,19 @@ def port_type(annotation: Any) -> PortType:
             return PortType((kind,))
     known = ", ".join(cls.__name__ for cls in KINDS)
     raise TypeError(f"A port cannot have the type {annotation}. Use one of {known}.")
+
+
+def _as_value(result: object) -> object:
+    """Let a node return NumPy's numbers and arrays, lists and dicts."""
+    if isinstance(result, np.generic):
+        return result.item()
+    if isinstance(result, np.ndarray):
+        return Matrix(result) if result.ndim == 2 else Vector.of(result.ravel())
+    if type(result) in (list, tuple):
+        return Items(map(_as_value, cast(Sequence[object], result)))
+    if type(result) is dict:
+        return Record({str(name): _as_value(item) for name, item in result.items()})
+    return result
 
 
 def _input(parameter: inspect.Parameter, annotation: Any) -> Input:

@@ -180,6 +180,7 @@ class PortType:
                 if conversion := _CONVERSIONS.get((kind, wanted)):
                     return conversion(value)
         got = f'the text "{value[:40]}"' if isinstance(value, str) else phrase(kind)
+        got = "null" if value is None else got
         raise InputError(f"needs {' or '.join(map(phrase, self.kinds))}, not {got}")
 
     @staticmethod

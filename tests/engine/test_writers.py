@@ -1,0 +1,112 @@
+import pytest
+
+from fitgraph.engine.results import State
+from tests.support import entry
+
+
+def writer(path, **settings):
+    return {"w": entry("toy.write", text="new", path=path, **settings)}
+
+
+SAVER = {
+    "save": {
+        "nodes": {**writer("inner.txt"), "n": entry("toy.add", a=1)},
+        "inputs": {"path": "w.path", "text": "w.text"},
+        "outputs": {"y": "n.sum"},
+    }
+}
+
+
+def test_a_writer_waits_for_run_and_then_writes_every_time(bench):
+    file = bench.folder / "out" / "a.txt"
+    assert bench.run(writer("out/a.txt"))["w"].state is State.STALE
+    assert not file.parent.exists()
+    for _ in range(2):
+        assert bench.run(writer("out/a.txt"), write=True)["w"].written == (file,)
+        file.unlink()
+
+
+def test_a_frozen_writer_never_writes(bench):
+    assert bench.run(writer("a.txt", frozen=True), write=True)["w"].state is State.STALE
+    assert list(bench.folder.iterdir()) == []
+
+
+@pytest.mark.parametrize(("frozen", "write"), [(True, True), (False, False)])
+def test_a_custom_node_computes_while_its_writer_is_held(bench, frozen, write):
+    result = bench.run({"c": entry("custom.save", frozen=frozen)}, SAVER, write=write)["c"]
+    assert (result.outputs, list(bench.folder.iterdir())) == ({"y": 1}, [])
+
+
+def test_a_custom_node_writes_a_file_for_each_path(bench):
+    node = entry("custom.save", path=["a.txt", "b.txt"], text=["1", "2"])
+    written = bench.run({"c": node}, SAVER, write=True)["c"].written
+    assert [(file.name, file.read_text()) for file in written] == [("a.txt", "1"), ("b.txt", "2")]
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("run.sh", "writes only"),
+        ("../a.txt", "outside"),
+        ("sub/../../a.txt", "outside"),
+        ("..\\a.txt", "outside"),
+        ("link/a.txt", "outside"),
+        ("disguised.txt", "writes only"),
+        ("other.graph.json", "name for a graph"),
+    ],
+)
+def test_a_writer_stays_in_its_folder_and_to_its_endings(bench, path, words):
+    (bench.folder / "link").symlink_to(bench.folder.parent)
+    (bench.folder / "disguised.txt").symlink_to(bench.folder / "run.sh")
+    before = set(bench.folder.parent.rglob("*"))
+    assert words in bench.run(writer(path), write=True)["w"].message
+    assert set(bench.folder.parent.rglob("*")) == before
+
+
+def test_a_writer_goes_where_the_user_pointed(bench):
+    file = bench.folder.parent / "a.txt"
+    assert bench.run(writer("../a.txt"), write=True, allowed=[file])["w"].ok
+    assert file.read_text() == "new"
+
+
+READERS = {
+    "typed": {"r": entry("toy.read", path="./data.txt")},
+    "frozen": {"r": entry("toy.read", path="data.txt", frozen=True)},
+    "linked": {"r": entry("toy.read", path="alias.txt")},
+    "wired": {
+        "t": entry("input.text", value="data.txt"),
+        "r": entry("toy.read", path="@t.value"),
+    },
+    "computed": {
+        "t": entry("toy.read", path="name.txt"),
+        "r": entry("toy.read", path="@t.text"),
+    },
+    "inside": {"r": entry("custom.read")},
+}
+
+
+@pytest.mark.parametrize("kind", READERS)
+def test_a_file_that_the_graph_reads_is_never_replaced(bench, kind):
+    data = bench.folder / "data.txt"
+    data.write_text("old")
+    (bench.folder / "name.txt").write_text("data.txt")
+    (bench.folder / "alias.txt").hardlink_to(data)
+    inner = {"read": {"nodes": READERS["typed"]}}
+    results = bench.run(
+        {**writer("data.txt"), **READERS[kind]}, inner, write=True, skip_frozen=True
+    )
+    assert (results["w"].state, data.read_text()) == (State.FAILED, "old")
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        {"w": entry("toy.write", text=["1", "2"], path="a.txt")},
+        {"w": entry("toy.write", text=["1", "2"], path=["a.txt", "./a.txt"])},
+        {"w": entry("toy.write", text=["1", "2"], path=["a.txt", "b.txt"], lacing="cross")},
+        {"w": entry("custom.save", text=["1", "2"])},
+        {"first": entry("toy.write", text="1", path="a.txt"), **writer("a.txt")},
+    ],
+)
+def test_one_result_does_not_silently_replace_another(bench, nodes):
+    assert bench.run(nodes, SAVER, write=True)["w"].state is State.FAILED
