@@ -24,3 +24,17 @@ def reference_data():
     if not folder:
         pytest.skip("FITGRAPH_REFERENCE_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    """Runs a fitgraph command in this process, from the test's own folder."""
+    from fitgraph.cli import main
+    from tests.commands import Ended
+
+    def run(*words):
+        capfd.readouterr()
+        return Ended(main(list(map(str, words))), *capfd.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    return run

@@ -1,7 +1,7 @@
 """Ordinary Python objects to the values that travel on wires, and back."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -147,7 +147,7 @@ def plain(value: object, tables: Frames | None = None) -> Any:
 
 def _frame(table: Table, tables: Frames | None) -> object:
     if tables is None and table.streamed:
-        return pa.RecordBatchReader.from_batches(table.schema, _batches(table))
+        return table.to_reader()
     data = table.collect()
     if tables == "pandas":
         return data.to_pandas()
@@ -156,8 +156,3 @@ def _frame(table: Table, tables: Frames | None) -> object:
 
         return polars.from_arrow(data)
     return data
-
-
-def _batches(table: Table) -> Iterator[pa.RecordBatch]:
-    for part in table.batches():
-        yield from part.to_batches()

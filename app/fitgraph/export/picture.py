@@ -19,7 +19,7 @@ BOX_WIDTH = 236
 BOX_HEIGHT = 74
 _HEADER = 34
 _MARGIN = 16
-_TITLE_CHARACTERS = 24
+_TITLE_CHARACTERS = 28
 _VALUE_CHARACTERS = 26
 # The canvas leaves room under each node for its inputs and previews, which are not drawn here.
 _SQUEEZE = 0.45

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import jinja2
 
-from fitgraph import __version__
 from fitgraph.document.graph import Graph
 from fitgraph.document.topology import in_file_order
 from fitgraph.engine.interface import Outcome, input_value, output_ports
@@ -91,8 +90,8 @@ def report_html(
         title=graph.title or (stem_of(graph_file) if graph_file else "Report"),
         description=graph.description,
         made=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
-        errors=[(titles.get(n or "", ""), text) for n, text in outcome.errors],
-        warnings=[(titles.get(n or "", ""), text) for n, text in outcome.warnings],
+        errors=[(n and f"{titles[n]} ({n})", text) for n, text in outcome.errors],
+        warnings=[(n and f"{titles[n]} ({n})", text) for n, text in outcome.warnings],
         inputs={name: _setting(input_value(public, specs, p)) for name, p in graph.inputs.items()},
         outputs=[_section(name, value) for name, value in outputs.items()],
         details=list(_details(graph, specs, results, titles)),
@@ -203,7 +202,7 @@ def _digest(file: Path) -> str:
 
 
 def _versions(graph: Graph, registry: Registry) -> dict[str, str]:
-    found = {"fitgraph": __version__, "Python": platform.python_version()}
+    found = {"fitgraph": version("fitgraph"), "Python": platform.python_version()}
     for package in (*_LIBRARIES, *with_packages(graph, registry).packages.values()):
         try:
             found[package] = version(package)

@@ -23,7 +23,7 @@ from fitgraph.export.python_text import (
     is_name,
     literal,
 )
-from fitgraph.runtime.errors import GraphError
+from fitgraph.runtime.errors import GraphError, listing
 from fitgraph.runtime.files import write_atomically
 from fitgraph.sdk import NodeSpec, PortType
 from fitgraph.sdk.port_types import KINDS
@@ -104,6 +104,12 @@ class _Script:
             self.blocks.append(_Function(self, key).text(self.functions[type_]))
         return self.functions[type_]
 
+    def writes(self, type_: str) -> bool:
+        definition = self.specs.definition(type_)
+        if definition is None:
+            return bool(self.specs.of_type(type_).write_ports)
+        return any(map(self.writes, {n.type for n in definition.nodes.values() if not n.frozen}))
+
     def parameter_names(self, graph: Graph) -> dict[str, str]:
         # A call takes `lacing` for itself.
         names = Names([*self.names.taken, *self.definition_names.values()])
@@ -141,7 +147,12 @@ class _Function:
         outputs = graph.outputs if self._definition else output_ports(graph, script.specs)
         wanted = {port.node for port in outputs.values()}
         wanted |= {node_id for node_id, fed in consumers(graph).items() if fed}
-        held = [i for i, n in graph.nodes.items() if n.frozen and self._specs[i].write_ports]
+        held = [i for i, node in graph.nodes.items() if node.frozen and script.writes(node.type)]
+        if custom := [i for i in held if script.specs.definition(graph.nodes[i].type)]:
+            raise GraphError(
+                f"A script cannot hold back the writers inside {listing(custom)}. "
+                "Unfreeze that, or freeze the writers themselves."
+            )
         skipped = downstream(graph, held)
         body = [
             line

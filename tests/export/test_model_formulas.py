@@ -1,0 +1,121 @@
+"""SQL is run by SQLite, and spreadsheet formulas by a small stand-in for a spreadsheet."""
+
+import math
+import re
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+import fitgraph
+from fitgraph import nodes
+from tests.commands import AWKWARD
+
+pytestmark = pytest.mark.filterwarnings("ignore::fitgraph.FitgraphWarning")
+
+MATHS = {"POWER": math.pow, "LN": math.log, "SQRT": math.sqrt, "SIN": math.sin, "FLOOR": math.floor}
+SHEET = {
+    **MATHS,
+    "AND": lambda *tests: all(tests),
+    "OR": lambda *tests: any(tests),
+    "NOT": lambda test: not test,
+    "IF": lambda test, yes, no: yes if test else no,
+    "NA": lambda: math.nan,
+    "EXACT": lambda a, b: a == b,
+    "CHAR": chr,
+    "MAX": max,
+    "MOD": lambda a, b: a % b,
+    "DATE": lambda *day: 25569,
+}
+
+
+def by_sql(model, rows):
+    names = ", ".join('"' + name.replace('"', '""') + '"' for name in rows)
+    with closing(sqlite3.connect(":memory:")) as database:
+        for name, function in MATHS.items():
+            database.create_function(name, -1, lambda *x, f=function: None if None in x else f(*x))
+        database.execute(f"CREATE TABLE t ({names})")
+        cells = zip(*rows.values(), strict=True)
+        database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * len(rows))})", cells)
+        found = database.execute(f"SELECT {fitgraph.sql_expression(model)} FROM t").fetchall()
+    return np.array(found, float).ravel()
+
+
+def by_sheet(model, rows):
+    formula = fitgraph.spreadsheet_formula(model)
+    assert not re.search(r"[\t\n]", formula)
+    spelling = {"<>": "!=", "=": "==", "&": "+"}
+    python = re.sub(
+        r'"(?:[^"]|"")*"|[<>]=|<>|=|&',
+        lambda m: (
+            repr(m[0][1:-1].replace('""', '"')) if m[0][0] == '"' else spelling.get(m[0], m[0])
+        ),
+        formula[1:],
+    )
+    sheets = [dict(zip(("A2", "B2", "C2", "D2"), row)) for row in zip(*rows.values())]  # noqa: B905
+    return np.array([eval(python, SHEET, cells) for cells in sheets])
+
+
+def fitted(rows, terms, degree=1, fit=nodes.solve):
+    return fit(*nodes.build_features(rows, "y", terms, degree)).model
+
+
+@pytest.fixture
+def rows():
+    chance = np.random.default_rng(0)
+    return {
+        "x": chance.integers(1, 50, 80).tolist(),
+        'z "2"': chance.integers(1, 4, 80).tolist(),
+        "kind": chance.choice(["a", "A", AWKWARD], 80).tolist(),
+        "y": chance.normal(size=80).tolist(),
+    }
+
+
+@pytest.mark.parametrize("evaluate", [by_sql, by_sheet])
+@pytest.mark.parametrize(
+    ("terms", "degree"),
+    [
+        ('x, `z "2"`', 2),
+        ("x, kind, x*kind", 1),
+        ('category(`z "2"`), sqrt(x), log(x), x / `z "2"`, -x^2, sin(2*pi*x/7)', 1),
+        ('x > 20, max(x - 30, 0), x % 4, if(kind != "a" and x <= 9, x, 1)', 1),
+    ],
+)
+def test_a_formula_gives_the_models_predictions(rows, evaluate, terms, degree):
+    model = fitted(rows, terms, degree)
+    np.testing.assert_allclose(evaluate(model, rows), nodes.predict(model, rows), atol=1e-10)
+
+
+@pytest.mark.parametrize("evaluate", [by_sql, by_sheet])
+def test_an_unseen_level_has_no_value(rows, evaluate):
+    model = fitted(rows, "x, kind", fit=nodes.ridge)
+    new = {"x": [1, 1], 'z "2"': [1, 1], "kind": ["a", "new"]}
+    np.testing.assert_allclose(
+        evaluate(model, new), [np.array(nodes.predict(model, new))[0], np.nan]
+    )
+
+
+@pytest.mark.parametrize("evaluate", [by_sql, by_sheet])
+def test_high_powers_of_a_year_keep_their_digits(evaluate):
+    year = np.linspace(1990, 2020, 60)
+    rows = {"year": year.tolist(), "y": np.sin(year / 3).tolist()}
+    model = fitted(rows, "year", 10)
+    np.testing.assert_allclose(evaluate(model, rows), nodes.predict(model, rows), atol=1e-10)
+
+
+def test_a_spreadsheets_dates_count_from_1900():
+    days = np.array(["2021-01-01", "2021-01-03", "2021-02-01"], "datetime64[D]")
+    model = fitted({"day": days, "y": [0, 2, 31]}, "day")
+    assert by_sheet(model, {"day": [44197 + 10]}) == pytest.approx([10])
+    assert fitgraph.spreadsheet_legend(model, ["id", "Day"]) == "B: day"
+
+
+def test_what_cannot_be_written_truly_is_refused(rows):
+    for model, words in (
+        (fitted(rows, "length(kind)"), "no sure equivalent"),
+        (fitted(rows, "x", 38), "cancel"),
+        (nodes.boosted_trees(*nodes.build_features(rows, "y", "x"), trees=2), "linear"),
+    ):
+        with pytest.raises(fitgraph.FitgraphError, match=words):
+            fitgraph.sql_expression(model)
