@@ -82,37 +82,44 @@ def rows_of(lines: Sequence[str], starts: Sequence[int], separator: str, line: i
 
 
 class _Fit(NamedTuple):
-    rows: int
-    even: int
-    values: float
+    """How many rows split alike, the share of values in them, and whether names head them."""
+
+    even: int = 0
+    values: float = 0
+    headed: bool = False
+
+    @property
+    def rank(self) -> tuple[bool, bool, int]:
+        return self.headed, self.values > 0, 0 if self.values else self.even
 
 
 def _fit(lines: Sequence[str], separator: str) -> _Fit:
-    """How many rows there are, how many split alike, and the share of values among their cells."""
     rows = [cells for _, _, cells in split_rows(lines, separator) if cells]
     split = [i for i, cells in enumerate(rows) if len(cells) > 1]
     if not split:
-        return _Fit(len(rows), 0, 0)
+        return _Fit()
     width, even = Counter(len(rows[i]) for i in split).most_common(1)[0]
     kinds = [kind_in(cell) for i in split[-10:] if len(rows[i]) == width for cell in rows[i][:50]]
     values = sum(kind in ("number", "date") for kind in kinds) / max(1, sum(map(bool, kinds)))
     # Titles and notes may outnumber a short table, but they do not come between its rows.
     together = values and even > 1 and 2 * len(split) > split[-1] - split[0] + 1
     usable = 2 * len(split) > len(rows) or together or (split[0] == 0 and len(rows) == 2)
-    return _Fit(len(rows), even if usable else 0, values)
+    top = next(cells for cells in rows if len(cells) == width)
+    headed = values > 0 and {"number", "date"}.isdisjoint(map(kind_in, top[:50]))
+    return _Fit(even if usable else 0, values, headed)
 
 
 def find_separator(lines: Sequence[str]) -> str:
-    """The separator that splits the most rows alike."""
+    """Of the separators that split most rows alike, the one that gives names over values."""
     lines = [line for line in lines if line.strip(PADDING)]
     lines = [line for line in lines if not line.startswith("#")] or lines
     text = "".join(lines)
     fits = {separator: _fit(lines, separator) for separator in "\t;|," if separator in text}
     most = max((fit.even for fit in fits.values()), default=0)
     rivals = [separator for separator, fit in fits.items() if fit.even and fit.even >= 0.8 * most]
-    whole = [separator for separator in rivals if fits[separator].even == fits[separator].rows]
-    best = whole[0] if len(whole) == 1 else _choose(text, whole or rivals)
-    fit = fits.get(best, _Fit(0, 0, 0))
+    # On a tie the rarer character wins, since commas also fill decimals and sentences.
+    best = max(rivals, key=lambda separator: fits[separator].rank, default=NO_SEPARATOR)
+    fit = fits.get(best, _Fit())
     if fit.values < 1:
         for spaces in _CELLS:
             aligned = _fit(lines, spaces)
@@ -126,17 +133,6 @@ def find_separator(lines: Sequence[str]) -> str:
             if better and (spaces == SPACES or aligned.even > fit.even):
                 best, fit = spaces, aligned
     return NO_SEPARATOR if _one_column(lines, best) else best
-
-
-def _choose(text: str, separators: Sequence[str]) -> str:
-    if len(separators) < 2:
-        return separators[0] if separators else NO_SEPARATOR
-    # Only a contest is worth CleverCSV's import, which takes longer than reading most files.
-    from clevercsv import Detector
-
-    sample = text.replace("\0", "")[:20_000]
-    dialect = Detector().detect(sample, delimiters=separators, method="consistency")
-    return dialect.delimiter if dialect and dialect.delimiter in separators else separators[0]
 
 
 def _one_column(lines: Sequence[str], separator: str) -> bool:

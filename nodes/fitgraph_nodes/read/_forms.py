@@ -5,7 +5,7 @@ is judged by its few distinct shapes (`_shapes.py`) and not cell by cell.
 """
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ _ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"
 _FOLDED_MARKERS = frozenset(marker.casefold() for marker in MARKERS)
 
 
-class Look(Enum):
+class Look(IntEnum):
     EMPTY = auto()
     MARKER = auto()
     WHOLE = auto()  # 12
@@ -100,6 +100,10 @@ _TIME = (
     r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?(?:[ \u202f]?(?P<half>[ap])m)?"
     r" ?(?:Z|UTC|GMT)?(?:(?P<east>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
+# The full patterns are slow to compile, and most files never need them.
+_HINT_OF_DATE = (
+    rf"\d[-/M年]\d|\d\. ?\d\d?\.|(?:{'|'.join(m[:3] for m in MONTHS)}).*\d|^\d{{4}}[-/ ][a-z]"
+)
 _DATES = (
     r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
     rf"(?P<first>\d\d?)(?P<mark>[-/]|\. ?)(?P<middle>\d\d?)(?P=mark){_YEAR}",
@@ -115,7 +119,7 @@ _DATES = (
 
 def match_date(text: str) -> re.Match[str] | None:
     """The parts of a date, as named groups. `first` and `middle` await the column's order."""
-    if not (6 <= len(text) <= 60 and re.search(r"[0-9]{2}", text)):
+    if not (6 <= len(text) <= 60 and re.search(_HINT_OF_DATE, text, re.I)):
         return None
     matches = (re.fullmatch(_WEEKDAY + date + _TIME, text, re.I | re.A) for date in _DATES)
     return next(filter(None, matches), None)

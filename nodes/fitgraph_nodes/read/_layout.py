@@ -13,6 +13,7 @@ from fitgraph_nodes.read._forms import PADDING, Look, form_of, kind_in, number_i
 from fitgraph_nodes.read._options import Options
 
 _PROFILE_ROWS = 60
+_PROFILE_COLUMNS = 300
 _UNIT = (
     r"(?:[kmcµμnMG]?(?:g|m|s|l|L|V|A|W|Wh|Pa|Hz|J|N|mol|bar)|hPa|°?[CFK]|°|deg ?[CF]?|degrees?|%"
     r"|h|hrs?|min|sec|days?|years?|yr|(?:sq\.? ?)?(?:ft|in|mi)|lbs?|mph|rpm|psi|pp[mb]|t|dB"
@@ -82,7 +83,9 @@ class _Profile:
         usual = [row for row in valued or rows if len(row.cells) == self.fields][-_PROFILE_ROWS:]
         self.used = {i for row in usual for i in row.filled}
         self.typed: dict[int, str] = {}
-        for i in self.used:
+        for i in sorted(self.used):
+            if len(self.typed) == _PROFILE_COLUMNS:
+                break
             kinds = Counter(kind_in(row.cells[i]) for row in usual)
             kind = max(("number", "date"), key=kinds.__getitem__)
             if kinds[kind] and kinds[kind] >= kinds["text"]:
@@ -154,7 +157,7 @@ def _find_header(rows: Sequence[Row], profile: _Profile) -> Row | None:
         hits, misses = _agreement(row, profile.typed)
         if misses and profile.full(row) and (not row.comment or i == first - 1):
             title = profile.fields == 1 and len(row.cells[0].split()) > 2
-            plain = (not row.hashed, not hits, not _is_units(row, profile), not title)
+            plain = (not row.hashed, not hits, i == 0 or not _is_units(row, profile), not title)
             ranked.append(((*plain, paragraph, misses, -i), row))
     header = max(ranked)[1] if ranked else None
     complete = header and _agreement(header, profile.typed)[1] == len(profile.typed)
@@ -209,7 +212,9 @@ def _names_are_numbers(rows: Sequence[Row], profile: _Profile) -> bool:
         return len(values) > 2 and len(steps) == 1 and 0 not in steps
 
     top, *others = map(numbers, rows[:_PROFILE_ROWS])
-    labelled = len(top) < len(rows[0].filled) or len(top) < len(profile.used)
+    labelled = any(
+        kind_in(rows[0].cells[i]) != "number" for i in profile.used if i < len(rows[0].cells)
+    )
     if not others or len(set(top)) < len(top):
         return False
     if are_years(top) and (labelled or step_evenly(top)):
@@ -228,8 +233,8 @@ def _is_units(row: Row, profile: _Profile) -> bool:
     hits, misses = _agreement(row, profile.typed)
     cells = [row.cells[i].strip(PADDING) for i in row.filled if i in profile.typed]
     ruled = all(re.fullmatch(r"[-=:+ ]{3,}", row.cells[i].strip()) for i in row.filled)
-    units = sum(bool(re.fullmatch(_UNITS, cell)) for cell in cells)
-    return ruled or (not hits and misses > 0 and 2 * units > len(cells))
+    units = (bool(re.fullmatch(_UNITS, cell)) for cell in cells)
+    return ruled or (not hits and misses > 0 and 2 * sum(units) > len(cells))
 
 
 def _header_cells(header: Row, body: list[Row], profile: _Profile, separator: str) -> list[str]:

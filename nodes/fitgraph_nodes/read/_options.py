@@ -1,7 +1,9 @@
 """The decisions that a user can take out of the readers' hands."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 from fitgraph_nodes.read._forms import PADDING, number_in
 
@@ -20,6 +22,11 @@ class Options:
     text_columns: str = ""
     number_columns: str = ""
     encoding: str = ""
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Options":
+        """Those of a reader's arguments that are options."""
+        return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
 
     @cached_property
     def markers(self) -> list[str]:

@@ -28,7 +28,7 @@ def _reader(path: Path, buffer_size: int = 0) -> Iterator[ParquetReader]:
     with opening(path), pa.OSFile(str(path)) as file:
         try:
             reader = ParquetReader()
-            reader.open(file, buffer_size=buffer_size)
+            reader.open(file, buffer_size=buffer_size, pre_buffer=False)
             yield reader
         except (pa.ArrowException, UnicodeError) as error:
             raise InputError(

@@ -202,6 +202,8 @@ def _usual(evidence: Evidence, decimal: str) -> Look | None:
     counts = evidence.counts
     if any(isinstance(found, Unit) and found.sign for found in counts):
         return None
+    if evidence.markers and not evidence.count(_FILLED):
+        return None  # They may be labels, so their spelling must be seen.
     if counts[Look.WHOLE] == evidence.count(_FILLED):
         return Look.WHOLE
     maybe = Look.MAYBE_POINT if decimal == "." else Look.MAYBE_COMMA

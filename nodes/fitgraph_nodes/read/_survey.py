@@ -24,6 +24,7 @@ from fitgraph_nodes.read._options import Options
 from fitgraph_nodes.read._rules import Plan, Rule, decide
 
 _PASSES = 3
+_SHORT_COLUMN = 5
 _TYPES = {"number": pa.float64(), "text": pa.string(), "boolean": pa.bool_(), "date": pa.date32()}
 _KEEP_OR_DROP = "Set footer_lines to 1 to leave the last row out, or to 0 to keep it as data."
 
@@ -170,14 +171,18 @@ def _check_last_rows(sheet: Sheet, readings: Sequence[Reading], plan: Plan) -> N
         and abs(last) != 1
         and math.isclose(2 * last, sums[name][0], rel_tol=1e-9)
     ]
-    # In a short or sparse table, one column can add up by chance.
-    unlabelled = any(final.missing[name] == 1 and name not in lasts for name in plan.rules)
-    telling = any(sums[n][1] > 5 and (unlabelled or abs(lasts[n]) > 50) for n in adding_up)
-    if (telling or len(adding_up) > 1) and 2 * len(adding_up) >= len(lasts):
-        raise InputError(
+    # In a short or sparse table, a column can add up by chance.
+    blank_label = any(final.missing[name] == 1 and name not in lasts for name in plan.rules)
+    long = [name for name in adding_up if sums[name][1] > _SHORT_COLUMN]
+    telling = len(adding_up) > 1 or any(blank_label or abs(lasts[name]) > 50 for name in long)
+    if telling and 2 * len(adding_up) >= len(lasts):
+        message = (
             f"{final.block.place(final.n_rows - 1)} looks like a totals row: it holds the sum "
             f"of the rows above in {listing(adding_up)}. {_KEEP_OR_DROP}"
         )
+        if long or blank_label:
+            raise InputError(message)
+        warn(message)
 
 
 def _sums_up(cell: str, decimal: str, total: float, count: int) -> bool:

@@ -1,7 +1,9 @@
 """Nodes that turn files and typed text into tables."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from fitgraph.runtime.files import fingerprint
 from fitgraph.sdk import Advanced, Multiline, Range, Reads, Table, node
@@ -15,6 +17,31 @@ Lines = Annotated[int | None, Range(0), Advanced()]
 DecimalMark = Annotated[Literal["auto", ".", ","], Advanced()]
 DateOrder = Annotated[Literal["auto", "day first", "month first", "year first"], Advanced()]
 
+Reader = TypeVar("Reader", bound=Callable[..., Table])
+
+_SETTINGS = {
+    "missing": ("More markers of a missing value, with `;` between them, such as `-999;pending`."),
+    "separator": ("One character, or `tab`, `spaces`, `wide spaces` or `none`. Empty finds it."),
+    "decimal": "The decimal mark. The other of the two groups thousands.",
+    "date_order": "How to read a date such as 01/02/2021.",
+    "header_line": "The number of the line with the column names, or 0 if there is none.",
+    "data_line": "The number of the first line of data.",
+    "footer_lines": (
+        "How many filled lines to leave out at the end. With 0, even totals are data."
+    ),
+    "text_columns": "Columns to keep as they are written, with commas between their names.",
+    "number_columns": "Columns to read as numbers even if they look like codes.",
+    "encoding": ("Such as `cp1251` or `shift_jis`. Empty finds UTF-8, UTF-16 and Windows Latin."),
+}
+
+
+def _with_help_for_settings(reader: Reader) -> Reader:
+    """Continue a docstring's Parameters with the settings that the readers share."""
+    shared = [name for name in reader.__annotations__ if name in _SETTINGS]
+    lines = [inspect.getdoc(reader) or "", *(f"{name}\n    {_SETTINGS[name]}" for name in shared)]
+    reader.__doc__ = "\n".join(lines)
+    return reader
+
 
 def _source(reader: str, path: Path, *settings: object) -> str:
     """Two reads of one file with the same settings give the same rows."""
@@ -27,6 +54,7 @@ def _source(reader: str, path: Path, *settings: object) -> str:
     category="Read",
     keywords=("open", "load", "import", "file", "tsv", "text", "data"),
 )
+@_with_help_for_settings
 def read_csv(
     path: Annotated[Path, Reads(TEXT_FILES)],
     missing: str = "",
@@ -49,43 +77,12 @@ def read_csv(
     ----------
     path
         The file, which may be gzipped.
-    missing
-        More markers of a missing value, with `;` between them, such as `-999;pending`.
-    separator
-        One character, or `tab`, `spaces`, `wide spaces` or `none`. Empty finds it.
-    decimal
-        The decimal mark. The other of the two groups thousands.
-    date_order
-        How to read a date such as 01/02/2021.
-    header_line
-        The number of the line with the column names, or 0 if there is none.
-    data_line
-        The number of the first line of data.
-    footer_lines
-        How many filled lines to leave out at the end. With 0, even totals are data.
-    text_columns
-        Columns to keep as they are written, with commas between their names.
-    number_columns
-        Columns to read as numbers even if they look like codes.
-    encoding
-        Such as `cp1251` or `shift_jis`. Empty finds UTF-8, UTF-16 and Windows Latin.
     """
     from fitgraph_nodes.read._options import Options
     from fitgraph_nodes.read._survey import survey
     from fitgraph_nodes.read._text import file_sheet
 
-    options = Options(
-        missing,
-        separator,
-        decimal,
-        date_order,
-        header_line,
-        data_line,
-        footer_lines,
-        text_columns,
-        number_columns,
-        encoding,
-    )
+    options = Options.among(locals())
     return survey([file_sheet(path, options)], options).table(_source("csv", path, options))
 
 
@@ -95,6 +92,7 @@ def read_csv(
     category="Read",
     keywords=("open", "load", "import", "workbook", "spreadsheet", "xlsx", "ods"),
 )
+@_with_help_for_settings
 def read_excel(
     path: Annotated[Path, Reads(WORKBOOKS)],
     sheet: str = "",
@@ -115,38 +113,12 @@ def read_excel(
         The workbook.
     sheet
         The sheet's name. Empty means the first visible sheet with a table of numbers.
-    missing
-        More markers of a missing value, with `;` between them, such as `-999;pending`.
-    decimal
-        The decimal mark. The other of the two groups thousands.
-    date_order
-        How to read a date such as 01/02/2021.
-    header_line
-        The number of the line with the column names, or 0 if there is none.
-    data_line
-        The number of the first line of data.
-    footer_lines
-        How many filled lines to leave out at the end. With 0, even totals are data.
-    text_columns
-        Columns to keep as they are written, with commas between their names.
-    number_columns
-        Columns to read as numbers even if they look like codes.
     """
     from fitgraph_nodes.read._options import Options
     from fitgraph_nodes.read._survey import survey
     from fitgraph_nodes.read._workbook import workbook_sheet
 
-    options = Options(
-        missing,
-        "",
-        decimal,
-        date_order,
-        header_line,
-        data_line,
-        footer_lines,
-        text_columns,
-        number_columns,
-    )
+    options = Options.among(locals())
     found = survey([workbook_sheet(Path(path), sheet, options)], options)
     return found.table(_source("excel", path, sheet, options))
 
@@ -176,6 +148,7 @@ def read_parquet(path: Annotated[Path, Reads(PARQUET_FILES)]) -> Table:
     category="Read",
     keywords=("large", "big", "stream", "folder", "partition", "parquet", "csv", "dask"),
 )
+@_with_help_for_settings
 def read_dataset(
     path: Annotated[Path, Reads(PARQUET_FILES + TEXT_FILES, folder=True)],
     missing: str = "",
@@ -198,42 +171,11 @@ def read_dataset(
     ----------
     path
         A Parquet or CSV file, or a folder of either, which is read in order of name.
-    missing
-        More markers of a missing value, with `;` between them, such as `-999;pending`.
-    separator
-        One character, or `tab`, `spaces`, `wide spaces` or `none`. Empty finds it.
-    decimal
-        The decimal mark. The other of the two groups thousands.
-    date_order
-        How to read a date such as 01/02/2021.
-    header_line
-        The number of the line with the column names, or 0 if there is none.
-    data_line
-        The number of the first line of data.
-    footer_lines
-        How many filled lines to leave out at the end. With 0, even totals are data.
-    text_columns
-        Columns to keep as they are written, with commas between their names.
-    number_columns
-        Columns to read as numbers even if they look like codes.
-    encoding
-        Such as `cp1251` or `shift_jis`. Empty finds UTF-8, UTF-16 and Windows Latin.
     """
     from fitgraph_nodes.read._dataset import open_dataset
     from fitgraph_nodes.read._options import Options
 
-    options = Options(
-        missing,
-        separator,
-        decimal,
-        date_order,
-        header_line,
-        data_line,
-        footer_lines,
-        text_columns,
-        number_columns,
-        encoding,
-    )
+    options = Options.among(locals())
     schema, pieces = open_dataset(Path(path), options)
     return Table.from_pieces(schema, pieces, _source("dataset", path, options))
 
@@ -244,6 +186,7 @@ def read_dataset(
     category="Read",
     keywords=("type", "paste", "rows", "query", "manual"),
 )
+@_with_help_for_settings
 def enter_table(
     text: Annotated[str, Multiline()],
     decimal: DecimalMark = "auto",
@@ -262,38 +205,10 @@ def enter_table(
     ----------
     text
         A line of column names, then a line for each row. It is read like a CSV file.
-    decimal
-        The decimal mark. The other of the two groups thousands.
-    date_order
-        How to read a date such as 01/02/2021.
-    header_line
-        The number of the line with the column names, or 0 if there is none.
-    data_line
-        The number of the first line of data.
-    footer_lines
-        How many filled lines to leave out at the end. With 0, even totals are data.
-    text_columns
-        Columns to keep as they are written, with commas between their names.
-    number_columns
-        Columns to read as numbers even if they look like codes.
-    missing
-        More markers of a missing value, with `;` between them, such as `-999;pending`.
-    separator
-        One character, or `tab`, `spaces`, `wide spaces` or `none`. Empty finds it.
     """
     from fitgraph_nodes.read._options import Options
     from fitgraph_nodes.read._survey import survey
     from fitgraph_nodes.read._text import typed_sheet
 
-    options = Options(
-        missing,
-        separator,
-        decimal,
-        date_order,
-        header_line,
-        data_line,
-        footer_lines,
-        text_columns,
-        number_columns,
-    )
+    options = Options.among(locals())
     return survey([typed_sheet(text, options)], options).table(None)

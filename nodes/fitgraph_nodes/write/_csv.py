@@ -35,11 +35,11 @@ def write(table: Table, file: IO[bytes], guard: bool) -> int:
     return guarded
 
 
-def _partition_lines(guard: bool, partition: Partition) -> tuple[bytes, int]:
+def _partition_lines(guard: bool, partition: Partition) -> tuple[bytes | pa.Buffer, int]:
     return _lines(partition.read(), guard)
 
 
-def _lines(data: pa.Table, guard: bool) -> tuple[bytes, int]:
+def _lines(data: pa.Table, guard: bool) -> tuple[bytes | pa.Buffer, int]:
     columns, guarded = [], 0
     for name, column in zip(data.column_names, data.columns, strict=True):
         if kind_of(column.type) in ("text", "other"):
@@ -61,8 +61,8 @@ def _lines(data: pa.Table, guard: bool) -> tuple[bytes, int]:
     sink = pa.BufferOutputStream()
     options = arrow_csv.WriteOptions(include_header=False)
     arrow_csv.write_csv(pa.Table.from_arrays(columns, data.column_names), sink, options)
-    lines = sink.getvalue().to_pybytes()
-    return re.sub(rb"(?m)^\n", b'""\n', lines) if alone else lines, guarded
+    lines = sink.getvalue()
+    return re.sub(rb"(?m)^\n", b'""\n', lines.to_pybytes()) if alone else lines, guarded
 
 
 def _in_seconds(times: pa.ChunkedArray) -> pa.ChunkedArray:

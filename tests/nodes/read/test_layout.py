@@ -75,6 +75,9 @@ def test_each_way_of_saving_gives_the_same_table(read, form):
         ("p,x\ne,x\np,y\n", {"column1": ["p", "e", "p"], "column2": ["x", "x", "y"]}),
         ("Room 1\t3\nRoom 2\t5\n", {"column1": ["Room 1", "Room 2"], "column2": [3, 5]}),
         ("t,y\na,1\nb,2\n\nc,\n", {"t": ["a", "b", "c"], "y": [1, 2, None]}),
+        ("a|b,1\nc|d,2\n", {"column1": ["a|b", "c|d"], "column2": [1, 2]}),
+        ("a;1,5\nb;2,5\n", {"column1": ["a", "b"], "column2": [1.5, 2.5]}),
+        ("x, mm;y\n1,5;2\n3,5;4\n", {"x, mm": [1.5, 3.5], "y": [2, 4]}),
         ("x,y\n1,2", {"x": [1], "y": [2]}),
         ("x\n1\n2\n", {"x": [1, 2]}),
         ("x\n1,5\n2,25\n3\n", {"x": [1.5, 2.25, 3]}),
@@ -131,7 +134,7 @@ def test_another_encoding_can_be_named(read):
         ('x,t\n1,"a"\n2,"b\n3,"c"\n4,"d"\n', "line 3 has an unclosed quote"),
         ('x,t\n1,"abc\n2,def\n3,12"\n4,b\n', "line 2 has an unclosed quote"),
         ('x,t\n1,a\n2,"\n3,"\n4,b\n', "line 3 has an unclosed quote"),
-        ("x,y\n1,20\n2,30\n4,10\n7,60\n", "line 5 looks like a totals row"),
+        ("x,y\n1,20\n2,30\n4,10\n1,1\n2,2\n10,63\n", "line 7 looks like a totals row"),
         ("t,y\na,20\nb,30\nTotal,70\n", "line 4 is labelled like a totals row"),
         ("t,y\nTotal,50\na,20\nb,30\n", 'line 2, column "t": "Total" marks a totals row'),
         (b"PK\x03\x04abc", "Excel Reader"),
@@ -148,6 +151,17 @@ def test_a_labelled_totals_row_is_left_out_with_a_warning(read, last):
     with step() as said:
         assert cells(read(f"{PLAIN}{last}\nSource: made up\n")) == XY
     assert "line 5 is a totals row" in said.warnings[0]
+
+
+def test_a_short_table_that_happens_to_add_up_is_kept_with_a_warning(read):
+    with step() as said:
+        assert read("x,y\n1,2\n2,4\n3,6\n6,12\n").n_rows == 4
+    assert "looks like a totals row" in said.warnings[0]
+
+
+def test_rows_longer_than_a_block_stay_whole(read, small_blocks):
+    rows = [[f"c{i}" for i in range(300)]] + [[f"{i % 7}.5" for i in range(300)]] * 20
+    assert cells(read("\n".join(map(",".join, rows))))["c299"] == [5.5] * 20
 
 
 def test_each_decision_can_be_overridden(read):

@@ -117,6 +117,10 @@ def test_a_marker_is_a_label_unless_the_file_uses_it_among_numbers(read):
     assert columns.markers_of(table.schema.field("t")) == ["NA"]
 
 
+def test_a_column_of_only_a_marker_remembers_it_for_a_model_that_knows_the_level(read):
+    assert columns.markers_of(read("t,x\nNA,1\n").schema.field("t")) == ["NA"]
+
+
 @pytest.mark.usefixtures("small_blocks")
 class TestFarDownALargeFile:
     ROWS = "".join(f"{i},{'NA' if i % 2 else 'EU'},{i}.5\n" for i in range(1, 1001))
