@@ -79,6 +79,14 @@ def test_new_names_the_numeric_columns_and_keeps_other_work(cli, tmp_path):
     assert (tmp_path / "g.graph.json").read_text() == "mine"
 
 
+def test_new_points_out_a_number_that_marks_missing_values(cli, tmp_path):
+    rows = "".join(f"{x},{-999 if x % 5 == 0 else 2 * x}\n" for x in range(1, 20))
+    (tmp_path / "a.csv").write_text("x,y\n" + rows)
+    assert "-999" in cli("new", "a.csv", "--target", "y", "-o", "a.graph.json").err
+    assert cli("new", "a.csv", "--target", "y", "-o", "b.graph.json", "--missing=-999").err == ""
+    assert cli("run", "b.graph.json", "--json").outputs["validation_mae"] < 1e-9
+
+
 @pytest.fixture
 def model(cli, tmp_path):
     save = entry("file.save_model", model="@fit.model", path="line.model.json")

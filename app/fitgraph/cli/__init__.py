@@ -1,12 +1,17 @@
 """The command line. Each command is the function `command` in the module of its name."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+import click
+
 from fitgraph import __version__
 from fitgraph.cli.interrupt import interruptible
+from fitgraph.cli.messages import complain
 from fitgraph.runtime.errors import FitgraphError
 
 COMMANDS = (
@@ -21,6 +26,7 @@ COMMANDS = (
     "predict",
     "formula",
 )
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _HELP = "A node editor for regression. With no command, fitgraph [GRAPH] opens the editor."
 
 
@@ -33,7 +39,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if _is_for_editor(words):
         words.insert(0, "edit")
     # Qt must have the main thread.
-    return _dispatch(words) if words[0] == "edit" else interruptible(lambda: _dispatch(words))
+    if words[0] == "edit":
+        return _dispatch(words)
+    if arguments is None:
+        # Imports make many objects and no garbage, and at exit there is no use in looking for any.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
+    return interruptible(lambda: _dispatch(words))
 
 
 def _is_for_editor(words: Sequence[str]) -> bool:
@@ -47,24 +59,17 @@ def _is_for_editor(words: Sequence[str]) -> bool:
 
 
 def _dispatch(words: list[str]) -> int:
-    import typer
-
-    from fitgraph.cli.messages import complain
-
-    app = typer.Typer(
-        add_completion=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback(help=_HELP)(lambda: None)
     # Importing only the command that was asked for keeps the start short.
-    for name in [words[0]] if words[0] in COMMANDS else COMMANDS:
-        app.command(name)(import_module(f"fitgraph.cli.{name}").command)
+    names = [words[0]] if words[0] in COMMANDS else COMMANDS
+    group = click.Group(
+        commands={name: import_module(f"fitgraph.cli.{name}").command for name in names},
+        help=_HELP,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
     try:
-        typer.main.get_command(app).main(words, prog_name="fitgraph")
+        group.main(words, prog_name="fitgraph")
     except SystemExit as ending:
         return int(ending.code or 0)
     except (FitgraphError, OSError) as error:
         complain("Error", error)
         return 2
-    return 0

@@ -1,11 +1,12 @@
 """fitgraph check"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-import typer
+import click
 
+from fitgraph.cli import options
 from fitgraph.cli.messages import complain_of, say
-from fitgraph.cli.options import GraphPath, NodeFiles
 from fitgraph.document.graph import Graph
 from fitgraph.engine.interface import Message, input_value, output_ports
 from fitgraph.engine.paths import typed_paths
@@ -22,9 +23,12 @@ from fitgraph.sdk.port_types import ANY
 _VALUE_CHARACTERS = 60
 
 
-def command(graph: GraphPath, nodes: NodeFiles = None) -> None:
+@click.command()
+@options.graph_argument
+@options.nodes_option
+def command(graph: Path, nodes: Sequence[Path]) -> None:
     """Validate a graph, and list its inputs and outputs."""
-    registry = Registry.installed(nodes or ())
+    registry = Registry.installed(nodes)
     opened = open_graph(graph, registry)
     _print_ports(opened.graph, Specs(registry, opened.graph))
     errors = [Message(*problem) for problem in problems(opened.graph, registry)]
@@ -32,7 +36,7 @@ def command(graph: GraphPath, nodes: NodeFiles = None) -> None:
     complain_of(registry.warnings, errors)
     found = counted(len(errors), "problem") if errors else "no problems"
     say(f"{graph}: {counted(len(opened.graph.nodes), 'node')}, {found}.")
-    raise typer.Exit(1 if errors else 0)
+    raise SystemExit(1 if errors else 0)
 
 
 def _print_ports(graph: Graph, specs: Specs) -> None:

@@ -1,19 +1,19 @@
 """fitgraph [GRAPH]"""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from fitgraph.cli.options import NodeFiles, Scheduler
+from fitgraph.cli import options
 
 
-def command(
-    graph: Annotated[Path | None, typer.Argument(metavar="[GRAPH]", help="What to open.")] = None,
-    nodes: NodeFiles = None,
-    scheduler: Scheduler = None,
-) -> None:
+@click.command()
+@click.argument("graph", type=options.PATH, required=False)
+@options.nodes_option
+@options.scheduler_option
+def command(graph: Path | None, nodes: Sequence[Path], scheduler: str | None) -> None:
     """Open the editor. The word "edit" may be left out."""
     from fitgraph.editor.launch import main
 
-    raise typer.Exit(main(graph, nodes or [], scheduler))
+    raise SystemExit(main(graph, list(nodes), scheduler))

@@ -1,19 +1,19 @@
 """fitgraph examples"""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from fitgraph.cli import options
 from fitgraph.cli.messages import complain_of
 from fitgraph.export.examples import copy_examples, examples
 from fitgraph.export.presentation import Grid
 from fitgraph.export.terminal import print_section
 
 
-def command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put them.")],
-) -> None:
+@click.command()
+@click.argument("folder", type=options.PATH, metavar="DIR")
+def command(folder: Path) -> None:
     """Copy the example graphs and their data to a folder."""
     copied = copy_examples(folder)
     rows = [(str(folder / example.path.name), example.title) for example in examples()]

@@ -1,27 +1,24 @@
 """fitgraph export"""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from fitgraph.cli import options
 from fitgraph.cli.messages import complain_of, say
-from fitgraph.cli.options import GraphPath, NodeFiles, require_ending
 from fitgraph.engine.registry import Registry
 from fitgraph.export.opening import open_graph
 from fitgraph.export.script import write_script
 
 
-def command(
-    graph: GraphPath,
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="SCRIPT.py", help="The script to write.")
-    ],
-    nodes: NodeFiles = None,
-) -> None:
+@click.command()
+@options.graph_argument
+@options.output_option("SCRIPT.py", ".py")
+@options.nodes_option
+def command(graph: Path, output: Path, nodes: Sequence[Path]) -> None:
     """Write a graph as a Python script."""
-    require_ending(output, ".py")
-    registry = Registry.installed(nodes or ())
+    registry = Registry.installed(nodes)
     opened = open_graph(graph, registry)
     complain_of(registry.warnings)
     # A zip's own folder is temporary, so its data goes beside the script.

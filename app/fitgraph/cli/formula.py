@@ -1,22 +1,22 @@
 """fitgraph formula"""
 
 import sys
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
+from fitgraph.cli import options
 from fitgraph.cli.messages import say
-from fitgraph.cli.options import ModelPath
 from fitgraph.engine.lists import call
 from fitgraph.engine.registry import Registry
 from fitgraph.export.model_formulas import spreadsheet_formula, spreadsheet_legend, sql_expression
 from fitgraph.sdk import Model
 
 
-def command(
-    model: ModelPath,
-    sql: Annotated[bool, typer.Option("--sql", help="Print an SQL expression instead.")] = False,
-) -> None:
+@click.command()
+@options.model_argument
+@click.option("--sql", is_flag=True, help="Print an SQL expression instead.")
+def command(model: Path, sql: bool) -> None:
     """Print a saved linear model as a spreadsheet formula."""
     (loaded,) = call(Registry.installed()["file.load_model"], {"path": model})
     assert isinstance(loaded, Model)

@@ -1,12 +1,12 @@
 """fitgraph new"""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from fitgraph.cli.messages import say
-from fitgraph.cli.options import NodeFiles, require_ending
+from fitgraph.cli import options
+from fitgraph.cli.messages import complain_of, say
 from fitgraph.cli.progress import working_on
 from fitgraph.document.codec import encode, write_graph
 from fitgraph.engine.registry import Registry
@@ -16,20 +16,23 @@ from fitgraph.export.starter import starter_graph
 from fitgraph.runtime.errors import InputError
 
 
-def command(
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A data file or folder.")],
-    target: Annotated[str, typer.Option("--target", metavar="COLUMN", help="What to predict.")],
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="GRAPH", help="The .graph.json to write.")
-    ],
-    nodes: NodeFiles = None,
-) -> None:
+@click.command()
+@options.data_argument
+@click.option("--target", required=True, metavar="COLUMN", help="What to predict.")
+@options.output_option("GRAPH", ".json")
+@click.option(
+    "--missing",
+    default="",
+    metavar="MARKERS",
+    help="More markers of a missing value, such as -999.",
+)
+@options.nodes_option
+def command(data: Path, target: str, output: Path, missing: str, nodes: Sequence[Path]) -> None:
     """Start a graph that fits a column of a data file."""
-    require_ending(output, ".json")
-    registry = Registry.installed(nodes or ())
+    registry = Registry.installed(nodes)
     folder = output.absolute().parent
     with working_on("reading"):
-        graph, left_out = starter_graph(data, target, registry, folder)
+        graph, left_out, cautions = starter_graph(data, target, registry, folder, missing=missing)
     read_guard(graph, registry, folder).require_unread(output)
     graph = with_packages(graph, registry)
     if output.exists() and output.read_bytes() not in (b"", encode(graph)):
@@ -38,3 +41,4 @@ def command(
     say(f"Wrote {output} with the terms {graph.nodes['design'].values['terms']}.")
     for name, reason in left_out.items():
         say(f'  Left out: "{name}" is {reason}.')
+    complain_of(cautions)

@@ -1,12 +1,13 @@
 """fitgraph nodes"""
 
+from collections.abc import Sequence
 from itertools import groupby
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
+from fitgraph.cli import options
 from fitgraph.cli.messages import complain_of, say
-from fitgraph.cli.options import NodeFiles
 from fitgraph.engine.registry import Registry
 from fitgraph.export.presentation import Block, Grid
 from fitgraph.export.reference import default_text, in_palette_order, type_text
@@ -17,12 +18,12 @@ from fitgraph.sdk import NodeSpec
 _MOST_DESCRIBED = 2
 
 
-def command(
-    word: Annotated[str, typer.Argument(metavar="[WORD]", help="A name or keyword.")] = "",
-    nodes: NodeFiles = None,
-) -> None:
+@click.command()
+@click.argument("word", default="")
+@options.nodes_option
+def command(word: str, nodes: Sequence[Path]) -> None:
     """List the nodes, or describe those that match a word."""
-    registry = Registry.installed(nodes or ())
+    registry = Registry.installed(nodes)
     complain_of(registry.warnings)
     specs = in_palette_order(registry)
     wanted = word.casefold().strip()

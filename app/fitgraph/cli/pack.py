@@ -1,13 +1,13 @@
 """fitgraph pack"""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 from rich.filesize import decimal
 
+from fitgraph.cli import options
 from fitgraph.cli.messages import complain_of, say
-from fitgraph.cli.options import GraphPath, NodeFiles, require_ending
 from fitgraph.cli.progress import working_on
 from fitgraph.engine.registry import Registry
 from fitgraph.export.opening import open_graph
@@ -15,16 +15,13 @@ from fitgraph.export.pack import pack
 from fitgraph.runtime.errors import counted
 
 
-def command(
-    graph: GraphPath,
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="FILE.zip", help="The zip to write.")
-    ],
-    nodes: NodeFiles = None,
-) -> None:
+@click.command()
+@options.graph_argument
+@options.output_option("FILE.zip", ".zip")
+@options.nodes_option
+def command(graph: Path, output: Path, nodes: Sequence[Path]) -> None:
     """Zip a graph with the data that it reads."""
-    require_ending(output, ".zip")
-    registry = Registry.installed(nodes or ())
+    registry = Registry.installed(nodes)
     opened = open_graph(graph, registry)
     with working_on("packing"):
         packed = pack(opened.graph, registry, opened.folder, output, opened.path)

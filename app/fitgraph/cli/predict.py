@@ -1,13 +1,12 @@
 """fitgraph predict"""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from fitgraph.cli import interrupt
+from fitgraph.cli import interrupt, options
 from fitgraph.cli.messages import complain_of, say
-from fitgraph.cli.options import ModelPath, Scheduler, require_ending
 from fitgraph.cli.progress import progress_bar
 from fitgraph.cli.settings import with_settings
 from fitgraph.document.graph import Graph, Node, Port
@@ -23,38 +22,34 @@ from fitgraph.sdk import Table
 _WRITERS = {".csv": "file.write_csv", ".parquet": "file.write_parquet", ".xlsx": "file.write_excel"}
 
 
+@click.command()
+@options.model_argument
+@options.data_argument
+@options.output_option("FILE.csv", *_WRITERS)
+@options.set_option("Set an input of the reader, as in missing=-999.")
+@options.scheduler_option
 def command(
-    model: ModelPath,
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A data file or folder.")],
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="FILE.csv", help="Or .parquet, or .xlsx.")
-    ],
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="A reader's input, as in missing=-200."),
-    ] = None,
-    scheduler: Scheduler = None,
+    model: Path, data: Path, output: Path, settings: Sequence[str], scheduler: str | None
 ) -> None:
     """Write a file's columns plus `predicted`, from a saved model."""
-    require_ending(output, *_WRITERS)
     FileAccess(Path.cwd(), protected=[model, data]).require_unread(output)
     registry = Registry.installed()
-    graph, _ = with_settings(_graph(model, data, output, registry), registry, settings or ())
+    graph, _ = with_settings(_graph(model, data, output, registry), registry, settings)
     with progress_bar() as on_progress:
-        options = RunOptions(
+        how = RunOptions(
             write=True,
             allowed=[path.absolute() for path in (model, data, output)],
             scheduler=scheduler,
             cancel=interrupt.stop,
             on_progress=on_progress,
         )
-        results = Evaluator(registry).run(graph, options)
+        results = Evaluator(registry).run(graph, how)
     if not results["model"].ok:
         raise InputError(results["model"].message)
     outcome = Outcome.of(graph, Specs(registry, graph), results)
     complain_of((m.message for m in outcome.warnings), (m.message for m in outcome.errors))
     if outcome.errors:
-        raise typer.Exit(1)
+        raise SystemExit(1)
     table = results["rows"].outputs["table"]
     assert isinstance(table, Table)
     say(f"Wrote {counted(table.n_rows, 'row')} to {output}.")

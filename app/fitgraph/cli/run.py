@@ -1,14 +1,13 @@
 """fitgraph run"""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from fitgraph.cli import interrupt
+from fitgraph.cli import interrupt, options
 from fitgraph.cli.messages import complain_of, prints_to_stderr, say
-from fitgraph.cli.options import GraphPath, NodeFiles, Scheduler, require_ending
 from fitgraph.cli.progress import progress_bar
 from fitgraph.cli.settings import with_settings
 from fitgraph.engine.evaluator import Evaluator
@@ -21,31 +20,32 @@ from fitgraph.runtime.context import Context, running_in
 from fitgraph.runtime.errors import FitgraphError
 
 
+@click.command()
+@options.graph_argument
+@options.set_option("Set a graph input or a node.port. May be repeated.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--out", type=options.PATH, metavar="DIR", help="Write each output as a file here.")
+@click.option("--report", type=options.PATH, metavar="FILE.html", help="Write a one-page report.")
+@options.scheduler_option
+@options.nodes_option
 def command(
-    graph: GraphPath,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Set a graph input or a node.port."),
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    out: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="Write each output as a file here.")
-    ] = None,
-    report: Annotated[
-        Path | None, typer.Option("--report", metavar="FILE.html", help="Write a one-page report.")
-    ] = None,
-    scheduler: Scheduler = None,
-    nodes: NodeFiles = None,
+    graph: Path,
+    settings: Sequence[str],
+    as_json: bool,
+    out: Path | None,
+    report: Path | None,
+    scheduler: str | None,
+    nodes: Sequence[Path],
 ) -> None:
     """Run a graph and print its outputs."""
     context = Context(interrupt.stop, None, scheduler)
     try:
         with prints_to_stderr(), running_in(context):
-            registry = Registry.installed(nodes or ())
+            registry = Registry.installed(nodes)
             opened = open_graph(graph, registry)
-            document, allowed = with_settings(opened.graph, registry, settings or ())
+            document, allowed = with_settings(opened.graph, registry, settings)
             if report:
-                require_ending(report, ".html", ".htm")
+                options.require_ending(report, ".html", ".htm")
                 guard = read_guard(document, registry, opened.folder, also=[opened.path])
                 guard.require_unread(report)
             if scheduler:
@@ -59,14 +59,14 @@ def command(
 
     saved: list[Path] = []
     with prints_to_stderr(), progress_bar() as on_progress, running_in(context):
-        options = opened.options(
+        how = opened.options(
             write=True,
             allowed=allowed,
             scheduler=scheduler,
             cancel=interrupt.stop,
             on_progress=on_progress,
         )
-        results = Evaluator(registry).run(document, options)
+        results = Evaluator(registry).run(document, how)
         outcome = Outcome.of(document, Specs(registry, document), results)
         saved += [path for result in results.values() for path in result.written]
         guard = read_guard(document, registry, opened.folder, results, [opened.path, *saved])
@@ -95,7 +95,7 @@ def command(
     for path in saved:
         say(f"Wrote {path}", sys.stderr)
     complain_of(() if as_json else outcome.warnings, outcome.errors)
-    raise typer.Exit(1 if outcome.errors else 0)
+    raise SystemExit(1 if outcome.errors else 0)
 
 
 def _print_bytes(content: bytes) -> None:

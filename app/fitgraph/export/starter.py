@@ -1,12 +1,14 @@
 """A first graph for a data file: it fits, summarises, cross-validates and plots."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from fitgraph.document.graph import Graph, Node, Note, Port
@@ -15,16 +17,16 @@ from fitgraph.engine.paths import relative_text
 from fitgraph.engine.registry import Registry
 from fitgraph.expressions.syntax import quote_name
 from fitgraph.runtime.context import step
-from fitgraph.runtime.errors import InputError, suggest
+from fitgraph.runtime.errors import InputError, listing, suggest
 from fitgraph.sdk import NodeSpec, Reads, Table
-from fitgraph.values.columns import is_row_counter, kind_of, meant_kind, problem_of
+from fitgraph.values.columns import is_row_counter, kind_of, meant_kind, problem_of, to_floats
 
 DATASET_READER = "table.read_dataset"
 
 _STREAM_ABOVE_BYTES = 2**30
 _SAMPLE_ROWS = 200_000
 _MOST_LEVELS = 30
-_ROWS_PER_LEVEL = 3
+_ROWS_PER_LEVEL = 2
 _MOST_MISSING = 0.3
 _FOLDS = 10
 _NAMED_IN_NOTE = 8
@@ -41,10 +43,13 @@ _LAYOUT = {
 
 
 class Starter(NamedTuple):
-    """`left_out` gives the reason for each column that is not a term."""
+    """`left_out` gives the reason for each column that is not a term. The graph's note
+    repeats that and the `cautions`.
+    """
 
     graph: Graph
     left_out: dict[str, str]
+    cautions: list[str]
 
 
 def reader_for(path: Path, registry: Registry) -> NodeSpec:
@@ -67,12 +72,12 @@ def _rule(spec: NodeSpec, port: str) -> Reads:
     return spec.input_named[port].hint(Reads) or Reads()
 
 
-def read_data(path: Path, registry: Registry) -> Table:
+def read_data(path: Path, registry: Registry, missing: str = "") -> Table:
     """The table in a data file. Raises InputError."""
     reader = reader_for(path, registry)
     # The graph's own reader repeats any warning.
     with step():
-        (table,) = call(reader, {reader.read_ports[0]: path.absolute()})
+        (table,) = call(reader, {reader.read_ports[0]: path.absolute(), "missing": missing})
     assert isinstance(table, Table)
     return table
 
@@ -84,10 +89,15 @@ def possible_targets(table: Table) -> list[str]:
 
 
 def starter_graph(
-    data: Path, target: str, registry: Registry, folder: Path, table: Table | None = None
+    data: Path,
+    target: str,
+    registry: Registry,
+    folder: Path,
+    table: Table | None = None,
+    missing: str = "",
 ) -> Starter:
     """A graph to be saved in `folder`. Give `table` if `read_data` has been called already."""
-    table = read_data(data, registry) if table is None else table
+    table = read_data(data, registry, missing) if table is None else table
     target = table.find(target)
     if target not in possible_targets(table):
         numeric = suggest("", possible_targets(table))
@@ -103,10 +113,13 @@ def starter_graph(
     roomy = rows - -(-rows // folds) > width
 
     reader = reader_for(data, registry)
+    if missing and "missing" not in reader.input_named:
+        raise InputError(f"{data} declares its own missing values. Leave the markers out.")
+    markers = {"missing": missing} if missing else {}
     source = Port("source", reader.read_ports[0])
     model = {"model": Port("fit", "model")}
     nodes = {
-        "source": Node(reader.type, {source.name: relative_text(data, folder)}),
+        "source": Node(reader.type, {source.name: relative_text(data, folder), **markers}),
         "design": Node(
             "features.build",
             {"target": target, "terms": ", ".join(map(quote_name, terms))},
@@ -131,7 +144,26 @@ def starter_graph(
     }
     inputs = {"data": source, **{n: Port("design", n) for n in ("target", "terms", "degree")}}
     graph = Graph(nodes, f"{target} from {data.name}", "", inputs, outputs, _LAYOUT)
-    return Starter(replace(graph, notes={"about": _note(target, left_out)}), left_out)
+    cautions = _likely_markers(sample.select([target, *terms]))
+    return Starter(
+        replace(graph, notes={"about": _note(target, left_out, cautions)}), left_out, cautions
+    )
+
+
+def _likely_markers(sample: pa.Table) -> list[str]:
+    """Instruments write a number such as -999 for no reading, and a fit would take it as real."""
+    columns = defaultdict(list)
+    for name in (field.name for field in sample.schema if kind_of(field.type) == "number"):
+        values = to_floats(sample[name])
+        low = np.nanmin(values, initial=0)
+        apart = values[values > low].min(initial=0) > low / 2
+        if low <= -9 and low % 1 == 0 and apart and np.count_nonzero(values == low) > 1:
+            columns[int(low)].append(name)
+    return [
+        f"{marker} repeats far below the other values of {listing(names, 3)}. If it means "
+        f"missing, set the reader's missing to {marker}."
+        for marker, names in columns.items()
+    ]
 
 
 def _choose_terms(sample: pa.Table, target: str) -> tuple[list[str], dict[str, str]]:
@@ -177,11 +209,12 @@ def _width(column: pa.ChunkedArray) -> int:
     return _distinct(column) - 1 if kind_of(column.type) == "text" else 1
 
 
-def _note(target: str, left_out: dict[str, str]) -> Note:
+def _note(target: str, left_out: dict[str, str], cautions: list[str]) -> Note:
     lines = [
         f"A first model of {target}. Edit the terms or raise the degree, and watch Cross-Validate: "
         "its errors are on rows that the fit did not see, so lower is better."
     ]
+    lines += cautions
     named = islice(left_out.items(), _NAMED_IN_NOTE)
     lines += [f"Left out: {name} is {reason[:160]}." for name, reason in named]
     if len(left_out) > _NAMED_IN_NOTE:
