@@ -1,5 +1,6 @@
 """Ties between an editor widget and the piece of the document that it edits."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -88,18 +89,17 @@ class InputBinding(Binding):
             return
         options = self.input.choices or self.session.workspace.columns_for(self.port)
         columns = self.input.hint(ColumnOf)
-        several = bool(self.input.hint(Formula) or (columns and columns.several))
+        formula = self.input.hint(Formula) is not None
+        several = formula or (columns is not None and columns.several)
         current = self.read() or ("" if several else self.hint)
         parts = (
-            [part.strip() for part in current.split(",") if part.strip()] if several else [current]
+            [part.strip() for part in re.findall(r"(?:`[^`]*`|[^,])+", current) if part.strip()]
+            if several
+            else [current]
         )
         menu = _menu(parent)
         for option in options[:_MOST_OPTIONS]:
-            written = (
-                _as_term(option)
-                if several and (self.input.hint(Formula) or "," in option)
-                else option
-            )
+            written = _as_term(option) if several and (formula or "," in option) else option
             action = menu.addAction(literal(option))
             action.setCheckable(True)
             action.setChecked(written in parts)

@@ -20,6 +20,8 @@ from fitgraph.workspace.face import Control, slider_range
 from fitgraph.workspace.typed import typed_text
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+# A list of completions, or a look at another program, does not end the typing.
+_BRIEFLY = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
 _SLIDER_TICKS = 1000
 
 
@@ -36,7 +38,8 @@ class LineField(QLineEdit):
         if isinstance(binding, InputBinding):
             port = binding.input
             browses = port.type.element.kind == "path"
-            if browses or port.choices or port.hint(ColumnOf) or port.name == "terms":
+            columns = port.hint(ColumnOf) is not None or port.name == "terms"
+            if browses or port.choices or columns:
                 icon = binding.session.theme.icon("folder-open" if browses else "caret-down")
                 action = self.addAction(icon, QLineEdit.ActionPosition.TrailingPosition)
                 action.setToolTip("Browse" if browses else "Choose")
@@ -76,7 +79,7 @@ class LineField(QLineEdit):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        if event.reason() != Qt.FocusReason.PopupFocusReason:
+        if event.reason() not in _BRIEFLY:
             self.commit()
             self.finished.emit()
 
@@ -139,7 +142,7 @@ class LinesField(QPlainTextEdit):
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
-        if event.reason() != Qt.FocusReason.PopupFocusReason:
+        if event.reason() not in _BRIEFLY:
             self.commit()
             self.finished.emit()
 
@@ -153,7 +156,7 @@ class SwitchField(QCheckBox):
     def __init__(self, binding: InputBinding) -> None:
         super().__init__()
         self.binding = binding
-        self.clicked.connect(lambda on: binding.write(typed_text(on)))
+        self.clicked.connect(lambda: binding.write(typed_text(self.isChecked())))
         self.refresh()
 
     def refresh(self) -> None:

@@ -70,7 +70,7 @@ def _start_qt() -> str | None:
 
     if QApplication.instance() is None:
         qInstallMessageHandler(listen)
-        QApplication(["fitgraph"], applicationName="fitgraph")
+        QApplication(["fitgraph"])
         qInstallMessageHandler(None)
     return None
 

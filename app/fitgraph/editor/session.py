@@ -33,7 +33,7 @@ class Session(QObject):
     replaced = Signal()
     """Another graph is on the canvas: a new document, or the inside of a custom node."""
     edited = Signal()
-    results_changed = Signal(object)
+    results_changed = Signal(set)
     selection_changed = Signal()
     changed = Signal()
     """Follows each of the signals above."""

@@ -44,15 +44,16 @@ class Window(QMainWindow):
 
     def __init__(self, registry: Registry, settings: Settings) -> None:
         super().__init__()
-        self.session = session = Session(registry, settings, self)
+        session = Session(registry, settings, self)
+        self.session: Session = session
         session.theme.apply()
         self.autosave = Autosave(session)
-        self.canvas = Canvas(session)
-        self.welcome = Welcome(settings)
+        self.canvas: Canvas = Canvas(session)
+        self.welcome = Welcome(session)
         self.player = Player(session)
         self.library = Library(session)
         self.inspector = Inspector(session)
-        self.viewer = Viewer(session)
+        self.viewer: Viewer = Viewer(session)
         self.problems = Problems(session)
         self.banners = Banners()
         self.trail = Trail(session, lambda: self.menus.actions["Leave Custom Node"].trigger())
@@ -185,7 +186,9 @@ class Window(QMainWindow):
             self.resize(self.screen().availableSize().boundedTo(QSize(1920, 1200)))
         sides = [self.docks["Library"], self.docks["Inspector"]]
         self.resizeDocks(sides, [216, 280], Qt.Orientation.Horizontal)
-        self.resizeDocks([self.docks["Viewer"]], [self.height() * 3 // 10], Qt.Orientation.Vertical)
+        self.resizeDocks(
+            [self.docks["Viewer"]], [self.height() * 28 // 100], Qt.Orientation.Vertical
+        )
         self.restoreState(settings.blob("docks"))
         self._hide_docks()
         self.menus.toolbar.hide()

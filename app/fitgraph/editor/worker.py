@@ -19,7 +19,7 @@ class Worker(QObject):
     A job replaces any earlier one with the same key, which is then stopped and never reported.
     """
 
-    _ended = Signal(object)
+    _ended = Signal(tuple)
 
     def __init__(self, name: str, parent: QObject, on_error: Callable[[Exception], None]) -> None:
         super().__init__(parent)

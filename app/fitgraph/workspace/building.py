@@ -27,7 +27,8 @@ _CATEGORY_ORDER = (
     "Matrix", "List", "Code",
 )  # fmt: skip
 _USUAL = frozenset({
-    "table.read_csv", "input.slider", "table.shuffle_rows", "table.split", "table.column",
+    "table.read_csv", "table.read_excel", "table.enter",
+    "input.slider", "table.shuffle_rows", "table.split", "table.column",
     "features.build", "matrix.solve_linear_equation", "model.predict", "model.summary",
     "score.cross_validate", "plot.fit",
 })  # fmt: skip

@@ -41,6 +41,8 @@ class Socket(NamedTuple):
     text: str = ""
     typed: bool = False
     fraction: float = 0.0
+    left: int = 14
+    """Where the control begins. Those of one node line up."""
 
     @property
     def lines(self) -> list[str]:
@@ -52,8 +54,7 @@ class Socket(NamedTuple):
         """The left, top, width and height of the control."""
         if self.control == "lines":
             return 8, self.y + ROW // 2, WIDTH - 16, LINE * len(self.lines) + PAD
-        left = 14 if self.name == "value" else min(22 + 7 * max(len(self.name), 8), 130)
-        return left, self.y - 9, WIDTH - 8 - left, 18
+        return self.left, self.y - 9, WIDTH - 8 - self.left, 18
 
 
 class Box(NamedTuple):
@@ -99,13 +100,18 @@ def face_of(node: Node, spec: NodeSpec, shown: Shown = NOT_RUN, tags: tuple[str,
     }
     below_outputs = top + ROW * len(outputs)
     inputs, y = {}, top
-    for port in spec.inputs:
-        if port.hint(Advanced) and port.name not in node.values and port.name not in node.wires:
-            continue
-        socket = input_socket(node, spec, port)
+    sockets = [
+        input_socket(node, spec, port)
+        for port in spec.inputs
+        if not port.hint(Advanced) or port.name in node.values or port.name in node.wires
+    ]
+    left = min(max((28 + 7 * len(s.name) for s in sockets if s.control), default=0), 130)
+    for socket in sockets:
+        # The one value of an input node needs no label.
+        bare = socket.name == "value" and spec.type.startswith("input.")
         if socket.control not in ("", "lines") or (socket.control and y + ROW < below_outputs):
             y = max(y, below_outputs)
-        inputs[port.name] = socket = socket._replace(y=y)
+        inputs[socket.name] = socket._replace(y=y, left=socket.left if bare else left)
         y += ROW + (socket.control_box[3] + 3 if socket.control == "lines" else 0)
     y = max(y, below_outputs) - ROW // 2 + 3
 

@@ -49,7 +49,7 @@ def view_of(value: object, registry: Registry) -> View:
 
 def _model_view(model: Model, registry: Registry) -> View:
     try:
-        terms, statistics = call(registry["model.summary"], {"model": model})
+        terms, statistics, *_ = call(registry["model.summary"], {"model": model})
     except InputError as error:
         table = model.to_table()
         text = f"{model.equation()}\n{model.preview()[0]}"
@@ -108,10 +108,14 @@ def cells_as_text(
         )
     rows, span = rows.select(chosen), slice(places.start, places.stop)
     part = rows[span] if order is None else rows.take(order[span])
-    cells = [
-        guard_formulas(_plain(column))[0] if columns.kind_of(column.type) == "text" else column
-        for column in part.columns
-    ]
+
+    def texts(column: pa.ChunkedArray) -> pa.ChunkedArray:
+        kind = columns.kind_of(column.type)
+        if kind == "text":
+            return guard_formulas(_plain(column))[0]
+        return column.cast(pa.string()) if kind == "number" else column
+
+    cells = map(texts, part.columns)
     text = io.StringIO()
     writer = csv.writer(text, csv.excel_tab)
     if count > 1:

@@ -139,7 +139,7 @@ class NoteItem(QGraphicsRectItem):
     def _text(self) -> str:
         return self.note.text[:_NOTE_CHARACTERS] or "Double-click to write"
 
-    def paint(self, painter: QPainter, *_: object) -> None:  # type: ignore[override]
+    def paint(self, painter: QPainter, *_: object) -> None:
         theme, rect = self.style.theme, self.rect()
         painter.setBrush(theme["note"])
         painter.setPen(QPen(theme["selected"], 2) if self.chosen else QPen(theme["line"]))
@@ -167,7 +167,7 @@ class GroupItem(QGraphicsRectItem):
         rect = self.rect()
         return QRectF(rect.left(), rect.top(), rect.width(), GROUP_TITLE_HEIGHT + 4)
 
-    def paint(self, painter: QPainter, *_: object) -> None:  # type: ignore[override]
+    def paint(self, painter: QPainter, *_: object) -> None:
         theme = self.style.theme
         painter.setBrush(theme["group"])
         painter.setPen(QPen(theme["selected"], 2) if self.chosen else QPen(theme["line"]))

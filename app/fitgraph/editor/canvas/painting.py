@@ -124,11 +124,11 @@ def paint_gist(painter: QPainter, face: Face, theme: Theme, selected: bool) -> Q
     Gives the room that there is for a picture.
     """
     title = re.sub(r"(?<=[a-z.])(?=[A-Z])", "\u200b", face.title)
-    two_lines = _width(font(21, bold=True), title) > WIDTH - 24 and face.height > 110
-    header = 58 if two_lines else 36
+    two_lines = _width(font(23, bold=True), title) > WIDTH - 24 and face.height > 110
+    header = 60 if two_lines else 36
     _paint_frame(painter, face, theme, selected, header, 2)
     write_wrapped(
-        painter, QRectF(12, 1, WIDTH - 24, header), title, font(21, bold=True), theme["header_text"]
+        painter, QRectF(12, 1, WIDTH - 24, header), title, font(23, bold=True), theme["header_text"]
     )
     room = QRectF(14, header + 4, WIDTH - 28, face.height - header - 8)
     text, tone = face.gist
@@ -141,7 +141,7 @@ def paint_gist(painter: QPainter, face: Face, theme: Theme, selected: bool) -> Q
         large = (
             f for f in (font(30, bold=True), font(24, bold=True)) if _width(f, text) < room.width()
         )
-        typeface = next(large, font(19)) if tone == "figure" else font(19)
+        typeface = next(large, font(19)) if tone == "figure" else font(23 if len(text) < 36 else 19)
         write_wrapped(painter, room, text, typeface, theme[_TEXT_COLOURS[tone]], _CENTRE)
     painter.setOpacity(1)
     if face.state is not State.DONE:

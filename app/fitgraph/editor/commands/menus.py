@@ -104,7 +104,7 @@ class Menus(QObject):
     def _action(self, command: Command) -> QAction:
         window = self._window
         action = QAction(command.text, window, checkable=command.checked is not None)
-        action.setShortcuts(QKeySequence.listFromString(command.keys))
+        action.setShortcuts(QKeySequence.listFromString(command.keys) if command.keys else [])
         action.setIconVisibleInMenu(False)
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip(tip(command.text.rstrip("…"), keys))

@@ -106,7 +106,9 @@ class Inspector(Form):
         mark.setCheckable(True)
         mark.setChecked(marked is not None)
         mark.setEnabled(building.can_toggle_mark(workspace.graph, side, target))
-        return row(name, kind, mark)
+        layout = row(name, kind, mark)
+        layout.setStretch(0, 1)
+        return layout
 
     def _tool(self, icon: str, about: str, action: Callable[[], None]) -> QToolButton:
         tool = QToolButton()
@@ -140,21 +142,20 @@ class Inspector(Form):
             workspace.edit("Set Lacing", edits.change_node(workspace.graph, key, lacing=lacing))
 
         for lacing in get_args(Lacing):
-            menu.addAction(lacing, partial(choose, lacing)).setToolTip(_LACINGS[lacing])
+            action = menu.addAction(lacing)
+            action.setToolTip(_LACINGS[lacing])
+            action.triggered.connect(lambda _=False, lacing=lacing: choose(lacing))
         chooser.setMenu(menu)
         self.updates.append(lambda: chooser.setText(workspace.graph.nodes[key].lacing))
         return row(label("List lacing"), chooser)
 
     def _help(self, key: str, spec: NodeSpec) -> Iterator[QLabel]:
         yield label("HELP", "heading")
-        ports = {
-            **spec.help.outputs,
-            **{name: text for name, text in spec.help.inputs.items() if text},
-        }
+        ports = [*spec.help.inputs.items(), *spec.help.outputs.items()]
         for text in spec.help.details.split("\n\n"):
             if text:
                 yield label(" ".join(text.split()), "dim")
-        yield from (label(f"{name}: {text}", "dim") for name, text in ports.items() if text)
+        yield from (label(f"{name}: {text}", "dim") for name, text in ports if text)
         yield label(f"{spec.title} ({spec.type}), with the id {key}.", "dim")
 
     def _graph_parts(self) -> Iterator[Part]:

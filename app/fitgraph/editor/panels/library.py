@@ -1,6 +1,6 @@
 """The node library: every node by category, to drag onto the canvas."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import groupby
 
 from PySide6.QtCore import QMimeData, Qt, Signal
@@ -21,9 +21,9 @@ class _Tree(QTreeWidget):
     def mimeTypes(self) -> list[str]:
         return [NODE_MIME]
 
-    def mimeData(self, items: Sequence[QTreeWidgetItem]) -> QMimeData:
+    def mimeData(self, items: Iterable[QTreeWidgetItem]) -> QMimeData:
         data = QMimeData()
-        data.setData(NODE_MIME, items[0].data(0, _TYPE).encode())
+        data.setData(NODE_MIME, next(iter(items)).data(0, _TYPE).encode())
         return data
 
 

@@ -23,13 +23,14 @@ class Toast(QLabel):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.setMargin(9)
         self.hide()
 
     def say(self, message: str, refusal: bool) -> None:
         self.setText(message := message[:1200])
         restyle(self, "role", "refusal" if refusal else "toast")
         room = self._over.size()
-        width = min(self.fontMetrics().horizontalAdvance(message) + 44, room.width() - 40, 720)
+        width = min(self.fontMetrics().horizontalAdvance(message) + 26, room.width() - 40, 720)
         height = self.heightForWidth(width)
         self.setGeometry((room.width() - width) // 2, room.height() - height - 16, width, height)
         self.show()

@@ -76,7 +76,8 @@ class Player(Form):
     def _outputs(self) -> Iterator[QWidget | QBoxLayout]:
         """Single figures share rows, above the tables and plots."""
         workspace = self.session.workspace
-        figures, large = [], []
+        figures: list[QWidget] = []
+        large: list[QWidget] = []
         for name, port in workspace.graph.outputs.items():
             kind = workspace.specs[port.node].output_named[port.name].type.kind
             (figures if kind in TYPED_KINDS else large).append(self._output(name, port))

@@ -66,7 +66,7 @@ def _draw(
     axes = []
     for each in figure.axes:
         left, top, across, down = each.bbox.transformed(flip.inverted()).bounds
-        to_data = (flip + each.transData.inverted()).frozen()
+        to_data = flip + each.transData.inverted()
         axes.append((QRectF(left, top, across, down).normalized(), to_data))
     return _Drawn(plot, image, axes)
 

@@ -3,9 +3,11 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QToolButton, QWidget
 
+from fitgraph.document.graph import Port
 from fitgraph.editor.panels.value_view import ValueView
 from fitgraph.editor.session import Session
 from fitgraph.editor.widgets import column, label, row
+from fitgraph.sdk.port_types import TYPED_KINDS
 from fitgraph.workspace.results import NOT_RUN
 
 
@@ -41,8 +43,13 @@ class Viewer(QWidget):
         self.pin.setIcon(self._session.theme.icon("push-pin"))
 
     def _forget(self) -> None:
-        """Until a node is selected, the graph's first output is the thing to see."""
-        outputs = self._session.workspace.graph.outputs.values()
+        """Until a node is selected, show an output of the graph: one too large for its node."""
+        workspace = self._session.workspace
+
+        def is_small(port: Port) -> bool:
+            return workspace.specs[port.node].output_named[port.name].type.kind in TYPED_KINDS
+
+        outputs = sorted(workspace.graph.outputs.values(), key=is_small)
         self.pin.setChecked(False)
         self.node = next((port.node for port in outputs), None)
         self.view.release()

@@ -1,17 +1,51 @@
 """The first page: start from data, open something, or try an example."""
 
-from functools import partial
+from functools import partial, reduce
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QPushButton, QScrollArea, QWidget
 
-from fitgraph.editor.settings import Settings
+from fitgraph.document.codec import read_graph
+from fitgraph.document.layout import with_positions
+from fitgraph.editor.canvas.items import wire_path
+from fitgraph.editor.canvas.painting import fill
+from fitgraph.editor.session import Session
 from fitgraph.editor.widgets import button, column, holder, label, row, tip
 from fitgraph.export.examples import Example, examples
 from fitgraph.export.opening import stem_of
+from fitgraph.workspace.face import WIDTH
 
 _TILE_COLUMNS = 3
+
+
+class _Sketch(QWidget):
+    """An example's nodes and wires in miniature."""
+
+    def __init__(self, session: Session, example: Example) -> None:
+        super().__init__()
+        self._session, self._graph = session, with_positions(read_graph(example.path))
+        self.setFixedHeight(92)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, graph = self._session.theme, self._graph
+        boxes = {key: QRectF(x, y, WIDTH - 20, 130) for key, (x, y) in graph.layout.items()}
+        whole = reduce(QRectF.united, boxes.values(), QRectF(0, 0, 1, 1))
+        scale = min(self.width() / whole.width(), (self.height() - 10) / whole.height())
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.translate(self.width() / 2, self.height() / 2 - 4)
+            painter.scale(scale, scale)
+            painter.translate(-whole.center())
+            half = QPointF(WIDTH / 2 - 10, 0)
+            for source, target in graph.wires():
+                path = wire_path(
+                    boxes[source.node].center() + half, boxes[target.node].center() - half
+                )
+                painter.strokePath(path, QPen(theme["border"], 1.2 / scale))
+            for key, box in boxes.items():
+                category = self._session.workspace.lookup.of_type(graph.nodes[key].type).category
+                fill(painter, box, theme.category(category), 24)
 
 
 class Welcome(QScrollArea):
@@ -19,9 +53,9 @@ class Welcome(QScrollArea):
     example_chosen = Signal(object)
     file_chosen = Signal(object)
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(widgetResizable=True)
-        self._settings = settings
+        self._session = session
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -39,7 +73,7 @@ class Welcome(QScrollArea):
             return result
 
         recent: list[QWidget] = []
-        for path in self._settings.recent:
+        for path in self._session.settings.recent:
             recent.append(button(stem_of(path), partial(self.file_chosen.emit, path), "link"))
             recent[-1].setToolTip(tip(str(path)))
         panel = holder(
@@ -73,7 +107,16 @@ class Welcome(QScrollArea):
         tile = button("", partial(self.example_chosen.emit, example.path), "tile")
         tile.setAccessibleName(example.title)
         tile.setCursor(Qt.CursorShape.PointingHandCursor)
-        tile.setMinimumSize(190, 116)
+        tile.setMinimumSize(190, 186)
         about = label(example.description, "dim")
-        tile.setLayout(column(label(example.title, "strong"), about, None, margin=12, spacing=4))
+        tile.setLayout(
+            column(
+                _Sketch(self._session, example),
+                label(example.title, "strong"),
+                about,
+                None,
+                margin=12,
+                spacing=4,
+            )
+        )
         return tile
