@@ -104,9 +104,10 @@ def test_high_powers_of_a_year_keep_their_digits(evaluate):
     np.testing.assert_allclose(evaluate(model, rows), nodes.predict(model, rows), atol=1e-10)
 
 
-def test_a_spreadsheets_dates_count_from_1900():
+def test_a_spreadsheets_dates_count_from_1900_also_in_a_loaded_model(tmp_path):
     days = np.array(["2021-01-01", "2021-01-03", "2021-02-01"], "datetime64[D]")
-    model = fitted({"day": days, "y": [0, 2, 31]}, "day")
+    model = fitted({"day": days, "y": [0, 2, 31]}, "day / pi")
+    model = nodes.load_model(nodes.save_model(model, tmp_path / "a.model.json"))
     assert by_sheet(model, {"day": [44197 + 10]}) == pytest.approx([10])
     assert fitgraph.spreadsheet_legend(model, ["id", "Day"]) == "B: day"
 

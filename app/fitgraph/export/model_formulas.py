@@ -10,8 +10,6 @@ from dataclasses import replace
 import numpy as np
 
 from fitgraph.export.dialects import Dialect, Spreadsheet, Sql
-from fitgraph.expressions.functions import CONSTANTS
-from fitgraph.expressions.syntax import Name
 from fitgraph.numerics.basis import Basis
 from fitgraph.numerics.double_double import DoubleDouble
 from fitgraph.runtime.errors import InputError
@@ -27,13 +25,13 @@ _LARGEST_ERROR = 1e-6
 
 def sql_expression(model: Model) -> str:
     """Standard SQL, over columns named as in the training table."""
-    return _formula(model, Sql(_kinds(model)))
+    return _formula(model, Sql(model.design.kinds))
 
 
 def spreadsheet_formula(model: Model, header: Sequence[str] | None = None, row: int = 2) -> str:
     """A formula for one row of a sheet, laid out as `spreadsheet_legend` says."""
     cells = {name: f"{letters}{row}" for name, letters in _letters(model, header).items()}
-    formula = "=" + _formula(model, Spreadsheet(_kinds(model), cells))
+    formula = "=" + _formula(model, Spreadsheet(model.design.kinds, cells))
     if len(formula) > _SPREADSHEET_CHARACTERS:
         raise InputError(
             f"The formula has {len(formula):,} characters, and a spreadsheet takes "
@@ -44,33 +42,15 @@ def spreadsheet_formula(model: Model, header: Sequence[str] | None = None, row: 
 
 def spreadsheet_legend(model: Model, header: Sequence[str] | None = None) -> str:
     """Which column holds what: as in `header`, or else the training table, or else in order."""
-    kinds = _kinds(model)
-    return ", ".join(
-        f"{letters}: {name}" + ("" if name in kinds else " (if a date, as days since 1970)")
-        for name, letters in _letters(model, header).items()
-    )
+    return ", ".join(f"{letters}: {name}" for name, letters in _letters(model, header).items())
 
 
 def _letters(model: Model, header: Sequence[str] | None) -> dict[str, str]:
     from xlsxwriter.utility import xl_col_to_name
 
-    used = [name for name in model.columns if name not in CONSTANTS or name in _kinds(model)]
+    used = model.columns
     names = list(header or (model.training.features.table.names if model.training else used))
     return {name: xl_col_to_name(names.index(find_name(name, names))) for name in used}
-
-
-def _kinds(model: Model) -> dict[str, str]:
-    """What the model's columns hold. A loaded model knows it only of those that are terms."""
-    if model.training is None:
-        bare = [(f.formula, f.kind) for f in model.design.factors]
-        return {
-            term.name: "text" if kind == "category" else kind
-            for term, kind in bare
-            if isinstance(term, Name)
-        }
-    table = model.training.features.table
-    used = [name for name in model.columns if name not in CONSTANTS or name in table.names]
-    return {name: table.kind(table.find(name)) for name in used}
 
 
 def _formula(model: Model, dialect: Dialect) -> str:

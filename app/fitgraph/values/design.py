@@ -1,7 +1,7 @@
 """A design: the recipe for a model's columns, with the category levels it found."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Literal, cast
@@ -9,6 +9,7 @@ from typing import Literal, cast
 import numpy as np
 import pyarrow as pa
 
+from fitgraph.expressions.functions import CONSTANTS
 from fitgraph.expressions.syntax import Expression, Name, free_names
 from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis, Monomial, Variable
@@ -17,7 +18,7 @@ from fitgraph.runtime import limits
 from fitgraph.runtime.context import warn
 from fitgraph.runtime.errors import InputError
 from fitgraph.values import levels
-from fitgraph.values.columns import markers_of
+from fitgraph.values.columns import Kind, fold_name, markers_of
 from fitgraph.values.formulas import BoundFormula, bind
 from fitgraph.values.partitions import Partition
 from fitgraph.values.table import Table
@@ -46,6 +47,8 @@ class Design:
     factors: tuple[Factor, ...]
     monomials: tuple[Monomial, ...]
     names: tuple[str, ...]
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    """What each column that the terms use held."""
 
     @classmethod
     def build(cls, recipe: Recipe, table: Table, target: Expression | None = None) -> "Design":
@@ -60,12 +63,16 @@ class Design:
         ]
         factors = _with_levels([_factor(typed, table) for typed in places], table, target)
         columns = expand(terms, factors, recipe.degree, recipe.intercept)
-        return cls(recipe, tuple(factors), tuple(columns), tuple(columns.values()))
+        named = (name for factor in factors for name in free_names(factor.formula))
+        used = [n for n in named if n not in CONSTANTS or n in map(fold_name, table.names)]
+        kinds = {name: table.kind(table.find(name)) for name in used}
+        return cls(recipe, tuple(factors), tuple(columns), tuple(columns.values()), kinds)
 
     @cached_property
     def columns(self) -> list[str]:
         """The names of the table's columns that the terms use."""
-        return list(dict.fromkeys(n for factor in self.factors for n in free_names(factor.formula)))
+        named = dict.fromkeys(n for factor in self.factors for n in free_names(factor.formula))
+        return [name for name in named if name not in CONSTANTS or name in self.kinds]
 
     @cached_property
     def owners(self) -> list[int]:

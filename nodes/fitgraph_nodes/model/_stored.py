@@ -15,6 +15,7 @@ from fitgraph.runtime import limits
 from fitgraph.runtime.errors import FitgraphError
 from fitgraph.runtime.json_files import parse_versioned
 from fitgraph.sdk import InputError, Model, Record
+from fitgraph.values.columns import Kind
 from fitgraph.values.design import Design, Recipe, ScalingMethod
 from fitgraph.values.display import json_of
 from fitgraph.values.model import Inference, Linear, Method, Source
@@ -121,6 +122,7 @@ class _File(_Entry):
     size: Annotated[float, msgspec.Meta(ge=0, le=limits.TERMS)]
     solver: _Solver
     inference: _Inference | None
+    columns: dict[str, Kind]
 
 
 def encode(model: Model) -> bytes:
@@ -170,6 +172,7 @@ def encode(model: Model) -> bytes:
             inference.inverse[np.triu_indices(len(inference.kept))].tolist(),
             inference.log_weights,
         ),
+        dict(design.kinds),
     )
     sections = msgspec.to_builtins(file).items()
     lines = [f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in sections]
@@ -201,6 +204,7 @@ def _model(file: _File) -> Model:
         tuple(Factor(parse_formula(f.formula), f.kind, tuple(f.levels)) for f in file.factors),
         tuple(term.powers for term in file.terms),
         tuple(term.name for term in file.terms),
+        file.columns,
     )
     basis = Basis(
         tuple(solver.columns), tuple(solver.families), tuple(solver.centres), solver.target_shift
