@@ -24,7 +24,7 @@ def test_only_the_files_in_use_are_packed_and_each_is_named(cli, tmp_path):
     nodes = line_nodes(parts=entry("table.read_dataset", path="parts"))
     graph = save_line(tmp_path / "home", nodes)
     (graph.parent / "parts").mkdir()
-    for name in ("parts/a.csv", "parts/.hidden.csv", "parts/key.pem", "private.csv"):
+    for name in ("parts/a.csv", "parts/.hidden.csv", "parts/notes.txt", "private.csv"):
         shutil.copy(graph.parent / "line.csv", graph.parent / name)
     said = cli("pack", graph, "-o", "a.zip").out
     assert names_in(tmp_path / "a.zip") == ["line.csv", "line.graph.json", "parts/a.csv"]

@@ -13,7 +13,7 @@ from fitgraph.engine.registry import Registry
 from fitgraph.engine.specs import with_packages
 from fitgraph.export.archive import expands_absurdly
 from fitgraph.export.opening import GRAPH_SUFFIX, read_guard, stem_of
-from fitgraph.runtime.context import progress
+from fitgraph.runtime.context import progress, step
 from fitgraph.runtime.errors import InputError, listing
 from fitgraph.runtime.files import replacing
 from fitgraph.sdk import Reads
@@ -44,7 +44,7 @@ def pack(
     """Write the zip `target`. `folder` is what the graph's paths are relative to.
 
     A graph may come from anyone and name any file. So hidden files are never packed, and from
-    outside its folder, or from a folder that it reads, only files of its reader's types are.
+    outside its folder only files of its reader's types are.
     """
     folder = Path(os.path.normpath(folder.absolute()))
     guard = read_guard(graph, registry, folder, also=[graph_file] if graph_file else [])
@@ -103,14 +103,9 @@ def _names_in_zip(sources: list[Path], folder: Path) -> dict[Path, str]:
 
 
 def _files_at(source: Path, name: str, typed: TypedPath, folder: Path) -> Iterator[PackedFile]:
-    def of_its_type(file: Path) -> bool:
-        return file.name.lower().removesuffix(".gz").endswith(typed.rule.extensions)
-
-    if source.is_dir() and isinstance(typed.rule, Reads) and typed.rule.folder:
-        found = [file for file in sorted(source.rglob("*")) if file.is_file()]
-        files = [file for file in found if of_its_type(file) and not _hidden(file, source)]
-    else:
-        files = [source] if source.is_file() else []
+    assert isinstance(typed.rule, Reads)
+    with step():
+        files = typed.rule.files_at(source)
     if not files:
         raise InputError(
             f"{typed.place} reads {typed.text}, where there is no data file. Correct the path."
@@ -119,7 +114,8 @@ def _files_at(source: Path, name: str, typed: TypedPath, folder: Path) -> Iterat
     for file in files:
         real = file.resolve()
         outside = not real.is_relative_to(home)
-        if _hidden(real, home) or (outside and not of_its_type(real)):
+        of_its_type = real.name.lower().endswith(typed.rule.extensions)
+        if _hidden(real, home) or (outside and not of_its_type):
             raise InputError(
                 f"{typed.place} reads {real}, which is hidden or does not look like the graph's "
                 "data, so nothing was packed. If you mean to share it, copy it beside the graph."

@@ -16,7 +16,7 @@ import jinja2
 from fitgraph.document.graph import Graph
 from fitgraph.document.topology import in_file_order
 from fitgraph.engine.interface import Outcome, input_value, output_ports
-from fitgraph.engine.paths import rewrite_paths
+from fitgraph.engine.paths import rewrite_paths, typed_paths
 from fitgraph.engine.registry import Registry
 from fitgraph.engine.results import NodeResult
 from fitgraph.engine.specs import Specs, with_packages
@@ -24,9 +24,10 @@ from fitgraph.export import picture
 from fitgraph.export.json_output import value_json
 from fitgraph.export.opening import read_guard, stem_of
 from fitgraph.export.presentation import Block, Grid, Label, blocks_of
-from fitgraph.runtime.context import checkpoint
+from fitgraph.runtime.context import checkpoint, step
 from fitgraph.runtime.errors import FitgraphError
 from fitgraph.runtime.files import bundled, fingerprint, write_atomically
+from fitgraph.sdk import Reads
 from fitgraph.values import Items, Model, Plot
 from fitgraph.values.plot import Look
 
@@ -85,6 +86,8 @@ def report_html(
         for node in [public.nodes[id_]]
     ]
     outputs = {name: _without_folders(value, folder) for name, value in outcome.outputs.items()}
+    typed = typed_paths(graph, registry)
+    rules = {path.located(folder): path.rule for path in typed if isinstance(path.rule, Reads)}
     template = _templates().get_template("report.html")
     return template.render(
         title=graph.title or (stem_of(graph_file) if graph_file else "Report"),
@@ -99,7 +102,7 @@ def report_html(
         picture=picture.picture_of(graph, of_node, results),
         box=(picture.BOX_WIDTH, picture.BOX_HEIGHT),
         steps=steps,
-        files=list(_data_files(results, folder)),
+        files=list(_data_files(results, folder, rules)),
         versions=_versions(graph, registry),
     )
 
@@ -176,12 +179,18 @@ def _without_folders(value: object, folder: Path) -> object:
     return _public(value, folder) if isinstance(value, Path) else value
 
 
-def _data_files(results: Mapping[str, NodeResult], folder: Path) -> Iterator[DataFile]:
+def _data_files(
+    results: Mapping[str, NodeResult], folder: Path, rules: Mapping[Path, Reads]
+) -> Iterator[DataFile]:
     read = {Path(file): mark for result in results.values() for file, mark in result.files.items()}
     for source, mark in read.items():
         name = _public(source, folder)
-        files = sorted(filter(Path.is_file, source.rglob("*"))) if source.is_dir() else [source]
-        digests = [_digest(file) for file in files if file.is_file()]
+        try:
+            with step():
+                files = rules.get(source, Reads(("",), folder=True)).files_at(source)
+        except (FitgraphError, OSError):
+            files = []
+        digests = list(map(_digest, files))
         if not digests:
             yield DataFile(name, "", "not found")
         elif fingerprint(source) != mark:

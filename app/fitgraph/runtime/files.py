@@ -20,6 +20,8 @@ def replacing(path: Path) -> Iterator[Path]:
     temporary = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
     _unfinished.add(temporary)
     try:
+        if target.parent.is_file():
+            raise NotADirectoryError(0, f"{target.parent.name} is a file, not a folder")
         target.parent.mkdir(parents=True, exist_ok=True)
         if target.exists() and not os.access(target, os.W_OK):
             raise PermissionError(0, "it is read-only")

@@ -1,7 +1,9 @@
 """Markers for `Annotated`, which refine how an input is checked and edited."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -14,10 +16,24 @@ class Range:
 
 @dataclass(frozen=True)
 class Reads:
-    """A path the node reads. The extensions guide file dialogs and dropped files."""
+    """A path the node reads. The extensions guide file dialogs and dropped files.
+
+    If it may be a `folder`, `files_in` says which files there are read, so that no others are
+    packed. Without it they are those with these extensions.
+    """
 
     extensions: tuple[str, ...] = ()
     folder: bool = False
+    files_in: Callable[[Path], list[Path]] | None = None
+
+    def files_at(self, path: Path) -> list[Path]:
+        """The files that reading this path uses."""
+        if not (self.folder and path.is_dir()):
+            return [path] if path.is_file() else []
+        if self.files_in:
+            return self.files_in(path)
+        found = sorted(filter(Path.is_file, path.rglob("[!.]*")))
+        return [file for file in found if file.name.lower().endswith(self.extensions)]
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class TextPiece:
 
 
 def open_dataset(path: Path, options: Options) -> tuple[pa.Schema, Sequence[Piece]]:
-    files = _files_in(path) if path.is_dir() else [path]
+    files = files_in(path) if path.is_dir() else [path]
     with opening(files[0]), files[0].open("rb") as first:
         parquet = first.read(5) == b"PAR1\x15" or files[0].name.lower().endswith(_PARQUET)
     schema, pieces = _parquet(files, options) if parquet else _text(files, options)
@@ -46,7 +46,7 @@ def open_dataset(path: Path, options: Options) -> tuple[pa.Schema, Sequence[Piec
     return schema, pieces
 
 
-def _files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> list[Path]:
     """The data files by name, without the hidden and bookkeeping files that other tools leave."""
     files = sorted(
         file

@@ -142,6 +142,12 @@ def read_parquet(path: Annotated[Path, Reads(PARQUET_FILES)]) -> Table:
     return Table.from_arrow(read_whole(path), source=_source("parquet", path))
 
 
+def _files_in(folder: Path) -> list[Path]:
+    from fitgraph_nodes.read._dataset import files_in
+
+    return files_in(folder)
+
+
 @node(
     "table.read_dataset",
     title="Dataset Reader",
@@ -150,7 +156,7 @@ def read_parquet(path: Annotated[Path, Reads(PARQUET_FILES)]) -> Table:
 )
 @_with_help_for_settings
 def read_dataset(
-    path: Annotated[Path, Reads(PARQUET_FILES + TEXT_FILES, folder=True)],
+    path: Annotated[Path, Reads(PARQUET_FILES + TEXT_FILES, folder=True, files_in=_files_in)],
     missing: str = "",
     separator: Setting = "",
     decimal: DecimalMark = "auto",
