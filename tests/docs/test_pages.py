@@ -16,11 +16,14 @@ from pathlib import Path
 import jsonschema
 import pytest
 from markdown_it import MarkdownIt
+from PySide6.QtCore import Qt
 
 from fitgraph.api.calls import shared_registry
 from fitgraph.cli import COMMANDS
+from fitgraph.engine.registry import Registry
 from fitgraph.export.examples import copy_examples, examples
 from fitgraph.export.reference import generated_files
+from tests.journeys.driver import Driver
 from tests.support import entry, registry
 
 ROOT = Path(__file__).parents[2]
@@ -79,6 +82,19 @@ def test_links_lead_to_files_that_exist(page):
     targets = [child.attrs.get("href") or child.attrs.get("src") or "" for child in inline]
     files = {target.partition("#")[0] for target in targets if "://" not in target}
     assert [file for file in files if not (page.parent / file).exists()] == []
+
+
+def test_the_plug_in_from_the_docs_works_in_the_editor(qtbot, qapp, tmp_path):
+    qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    for block in tokens_of(ROOT / "docs" / "writing-a-node.md"):
+        if title := re.search(r'title="(.+)"', block.info):
+            (tmp_path / title[1]).write_text(block.content, encoding="utf-8")
+    editor = Driver(tmp_path / "state", nodes=Registry.installed([tmp_path / "my_nodes.py"]))
+    try:
+        editor.open(tmp_path / "clip.graph.json")
+        assert editor.value("clip.vector").to_json() == [2, 2, 3, 4, 4]
+    finally:
+        editor.close()
 
 
 @pytest.mark.parametrize("name", ["nodes.md", "graph.schema.json"])

@@ -45,6 +45,9 @@ def write_script(
         listed = "\n".join(str(Message(*problem)) for problem in found[:10])
         raise GraphError(f"The graph cannot be exported until it can run.\n{listed}")
     script = _Script(graph, registry, folder, target.absolute().parent)
+    for typed in script.paths.typed():
+        # The script would open a network share that the graph itself may not.
+        guard.locate(typed.path)
     write_atomically(target, script.text().encode())
 
 
@@ -131,7 +134,9 @@ class _Function:
     def __init__(self, script: _Script, definition: str | None) -> None:
         self._script = script
         self._definition = definition
-        self._graph = graph = script.root.definitions[definition] if definition else script.root
+        self._graph = graph = (
+            script.root if definition is None else script.root.definitions[definition]
+        )
         self._specs = {id_: script.specs.of_node(node) for id_, node in graph.nodes.items()}
         self._parameters = script.parameter_names(graph)
         self._given = {
@@ -144,7 +149,7 @@ class _Function:
 
     def text(self, name: str) -> str:
         graph, script = self._graph, self._script
-        outputs = graph.outputs if self._definition else output_ports(graph, script.specs)
+        outputs = output_ports(graph, script.specs) if self._definition is None else graph.outputs
         wanted = {port.node for port in outputs.values()}
         wanted |= {node_id for node_id, fed in consumers(graph).items() if fed}
         held = [i for i, node in graph.nodes.items() if node.frozen and script.writes(node.type)]
