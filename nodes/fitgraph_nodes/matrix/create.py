@@ -142,7 +142,8 @@ def random_matrix(
     """
     require_cells(rows, columns)
     # RandomState's streams are fixed across NumPy versions, and Generator's are not.
-    stream = np.random.RandomState(np.random.PCG64(seed))
+    # Without the jump, Shuffle Rows with the same seed would sort these numbers.
+    stream = np.random.RandomState(np.random.PCG64(seed).jumped())
     draw = stream.standard_normal if distribution == "normal" else stream.random_sample
     return Matrix(draw((rows, columns)))
 
