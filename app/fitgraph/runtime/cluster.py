@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from threading import Event
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fitgraph.runtime.context import checkpoint
@@ -57,16 +58,14 @@ def map_on_cluster(
     pending: deque[Any] = deque()
 
     def finish() -> Result:
-        while True:
+        # Only the wait is timed: a limit on `result` would also cut off a large transfer.
+        done = Event()
+        pending[0].add_done_callback(lambda _: done.set())
+        checkpoint()
+        while not done.wait(_WAIT_SECONDS):
             checkpoint()
-            try:
-                result: Result = pending[0].result(timeout=_WAIT_SECONDS)
-            except TimeoutError:
-                if pending[0].status == "error":
-                    raise
-                continue
-            pending.popleft()
-            return result
+        result: Result = pending.popleft().result()
+        return result
 
     try:
         for item in items:
