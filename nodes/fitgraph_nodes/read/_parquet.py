@@ -85,7 +85,9 @@ def _plain(column: pa.ChunkedArray, type_: pa.DataType) -> pa.ChunkedArray:
         if pa.types.is_decimal(column.type):  # Arrow's direct cast is not correctly rounded.
             column = column.cast(pa.string())
         return _plain(column.cast(type_, safe=False), type_)
-    if type_ == pa.float64():
+    if type_ == pa.string():
+        column.validate(full=True)  # The reader does not check that text is UTF-8.
+    elif type_ == pa.float64():
         chunks = []
         for chunk in column.chunks:
             values = columns.to_floats(chunk)

@@ -56,5 +56,5 @@ def _sheet_xml(path: Path, title: str) -> bytes:
             sheet = next(s for s in book.iterfind(".//{*}sheet") if s.get("name") == title)
             target = next(x.attrib["Target"] for x in links if x.get("Id") in sheet.attrib.values())
             return archive.read(posixpath.join("xl", target).lstrip("/"))
-        except (KeyError, StopIteration):
+        except (LookupError, StopIteration):
             return b""

@@ -100,8 +100,7 @@ def _summary(column: pa.ChunkedArray) -> _Summary:
         pairs = zip(levels.to_pylist(), counts.to_pylist(), strict=True)
         return _Summary(count, levels=Counter(dict(pairs)))
     values = to_floats(known)
-    deviations = values - values.mean()
-    return _Summary(count, values.mean(), deviations @ deviations, values.min(), values.max())
+    return _Summary(count, values.mean(), count * values.var(), values.min(), values.max())
 
 
 def _summaries(partition: Partition) -> list[_Summary]:
