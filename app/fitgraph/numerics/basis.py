@@ -24,8 +24,9 @@ Monomial = tuple[tuple[int, int], ...]
 # For each column, its parts: (another column, its multiple).
 Expansion = list[list[tuple[int, Decimal]]]
 
-# A block of this many cells stays in a core's cache.
-BLOCK_CELLS = 190_000
+# Blocks stay in the cache, yet are long: below 4,096 rows NumPy copies operands to a buffer.
+BLOCK_CELLS = 600_000
+_MOST_BLOCK_ROWS = 16_384
 _FEWEST_BLOCK_ROWS = 2_048
 # Weights have 32 digits, so this is as good as exact fractions, and ten times quicker.
 _CONVERSION = Context(prec=100)
@@ -130,7 +131,9 @@ class Basis:
         The buffer is reused, and the caller may change it. With `exact` it is a DoubleDouble.
         """
         plan = self._plan
-        block_rows = block_rows or max(_FEWEST_BLOCK_ROWS, BLOCK_CELLS // plan.height)
+        block_rows = block_rows or max(
+            _FEWEST_BLOCK_ROWS, min(_MOST_BLOCK_ROWS, BLOCK_CELLS // plan.height)
+        )
         count = -(-n_rows // block_rows)
         edges = [0, *(i * n_rows // count for i in range(1, count + 1))]
         buffer = np.empty(plan.height * min(n_rows, block_rows))

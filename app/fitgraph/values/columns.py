@@ -21,6 +21,7 @@ _PROBLEM = b"fitgraph.problem"
 _MEANT = b"fitgraph.meant"
 _MARKERS = b"fitgraph.markers"
 _ROW_COUNTER = b"fitgraph.row_counter"
+_FLOAT = pa.float64()
 _TICKS_PER_DAY = {"s": 86_400.0, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
@@ -124,7 +125,7 @@ def to_floats(column: pa.Array | pa.ChunkedArray) -> Floats:
         return to_floats(column.cast(pa.date32()).cast(pa.int32()))
     if pa.types.is_timestamp(type_):
         return to_floats(column.cast(pa.int64())) / _TICKS_PER_DAY[type_.unit]
-    if type_ != pa.float64():
+    if type_ != _FLOAT:
         column = column.cast(pa.float64(), safe=False)
     chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
     arrays = [_chunk_to_floats(chunk) for chunk in chunks if len(chunk)]
@@ -147,8 +148,8 @@ def from_numpy(values: NDArray[Any]) -> pa.Array:
         return pa.Array.from_buffers(pa.bool_(), len(values), [None, _bits(values)])
     if values.dtype.kind not in "fiu":
         return pa.array(values)
-    missing = np.isnan(values) if values.dtype.kind == "f" else None
-    validity = _bits(~missing) if missing is not None and missing.any() else None
+    gaps = values.dtype.kind == "f" and np.isnan(values.min(initial=0))
+    validity = _bits(~np.isnan(values)) if gaps else None
     data = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
 
@@ -159,6 +160,17 @@ def from_strings(cells: Sequence[str]) -> pa.Array:
     edges = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     buffers = [None, pa.py_buffer(edges), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(pa.string(), len(cells), buffers)
+
+
+def taken(data: pa.Table, places: NDArray[np.intp]) -> pa.Table:
+    """The rows at those places. NumPy is quicker for plain numbers, and needs no further import."""
+    arrays = [
+        from_numpy(to_floats(column).take(places))
+        if column.type == _FLOAT
+        else column.take(from_numpy(places))
+        for column in data.columns
+    ]
+    return pa.Table.from_arrays(arrays, schema=data.schema)
 
 
 def _bits(mask: Mask) -> pa.Buffer:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import pyarrow as pa
 
-from fitgraph.values.columns import from_numpy
+from fitgraph.values.columns import taken
 from fitgraph.values.rows import Selection
 
 
@@ -84,7 +84,7 @@ class Partition:
             wanted = list(dict.fromkeys(read.stored_names.values()))
             data = read.piece.read(wanted)
             if read.kept.bits is not None:
-                data = data.take(from_numpy(read.kept.indices()))
+                data = taken(data, read.kept.indices())
             stored = dict(zip(wanted, data.columns, strict=True))
             found.update({name: stored[was] for name, was in read.stored_names.items()})
         return pa.Table.from_arrays([found[name] for name in self.schema.names], schema=self.schema)

@@ -45,7 +45,7 @@ class Table(Value):
             edges = [i * data.num_rows // count for i in range(count + 1)]
             row_ids = RowIds.new([stop - start for start, stop in pairwise(edges)], source)
         elif row_ids.keys is not None:
-            data = data.take(columns.from_numpy(row_ids.ranks()))
+            data = columns.taken(data, row_ids.ranks())
         pieces = [MemoryPiece(data.slice(a, b - a)) for a, b in pairwise(row_ids.offsets)]
         return cls._over(data.schema, row_ids, Store.of(pieces), data.get_total_buffer_size())
 
@@ -233,7 +233,7 @@ class Table(Value):
         data = pa.concat_tables(self.map(Partition.read))
         if self.row_ids.keys is None:
             return data
-        return data.take(columns.from_numpy(self.row_ids.order))
+        return columns.taken(data, self.row_ids.order)
 
     def batches(self) -> Iterator[pa.Table]:
         """All the rows, in order, a bounded number at a time: for writers."""
@@ -254,7 +254,7 @@ class Table(Value):
         share = max(1, most_rows // len(chosen))
 
         def thin(partition: Partition) -> pa.Table:
-            return partition.read().take(columns.from_numpy(_spaced(partition.n_rows, share)))
+            return columns.taken(partition.read(), _spaced(partition.n_rows, share))
 
         parts = map_partitions(thin, chosen, portable=self.streamed)
         return Table.from_arrow(pa.concat_tables(parts))
