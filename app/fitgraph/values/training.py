@@ -13,7 +13,7 @@ from fitgraph.values.columns import Mask, to_floats
 from fitgraph.values.design import Design, FactorReader
 from fitgraph.values.features import Features
 from fitgraph.values.partitions import Partition
-from fitgraph.values.rows import Selection
+from fitgraph.values.rows import RowIds, Selection
 from fitgraph.values.table import Table
 from fitgraph.values.vector import Vector
 
@@ -100,6 +100,16 @@ class Training:
     features: Features
     target: Vector
     weights: Vector | None = None
+
+    def paired_with(self, ids: RowIds) -> "Training":
+        """The same rows, all partitioned like `ids`."""
+
+        def paired(vector: Vector) -> Vector:
+            return replace(vector, table=vector.table.paired_with(ids, "The models' rows"))
+
+        table = self.features.table.paired_with(ids, "The models' rows")
+        weights = None if self.weights is None else paired(self.weights)
+        return Training(replace(self.features, table=table), paired(self.target), weights)
 
     def where(self, selections: Sequence[Selection]) -> "Training":
         """Some of the rows, with the same levels and scaling."""

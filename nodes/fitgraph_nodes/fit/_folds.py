@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fitgraph.numerics.basis import Basis
 from fitgraph.numerics.summary import Summary
+from fitgraph.runtime import limits
 from fitgraph.sdk import InputError, Table
 from fitgraph.values import levels
 from fitgraph.values.columns import from_numpy, to_floats
@@ -117,7 +118,11 @@ def fold_labels(data: pa.Table) -> NDArray[np.integer]:
 
 def fold_summaries(problem: Problem, folds: Folds, stable: bool) -> tuple[list[Summary], Extent]:
     """One pass, whatever the number of folds."""
-    totals = [Summary.empty(problem.basis.size + 1, stable)] * folds.count
+    width = problem.basis.size + 1
+    cells = folds.count * width * (min(width, problem.table.n_rows) if stable else width)
+    remedy = "Use fewer folds or terms."
+    limits.require_within(cells, limits.MATRIX_CELLS, "cells of summaries", remedy)
+    totals = [Summary.empty(width, stable)] * folds.count
     extents = []
     work = partial(_summaries, problem.reader, problem.basis, stable)
     for summaries, extent in folds.attached(problem.table).map(work):

@@ -1,6 +1,6 @@
 """One model's errors on each fold, when it is refitted without that fold."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import cast
@@ -9,9 +9,10 @@ import numpy as np
 
 from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis
-from fitgraph.numerics.least_squares import solve
+from fitgraph.numerics.least_squares import Solution, solve
 from fitgraph.numerics.ridge import ridge_path
-from fitgraph.numerics.summary import training_summaries
+from fitgraph.numerics.summary import Summary, training_summaries
+from fitgraph.runtime import limits
 from fitgraph.runtime.context import step
 from fitgraph.sdk import InputError, Model, checkpoint, progress, warn
 from fitgraph.values.columns import to_floats
@@ -28,6 +29,8 @@ from fitgraph_nodes.score.metrics import total_errors
 
 # Dividing a residual by 1 - leverage loses this many digits at most. Beyond it, refit.
 _SAFE_LEVERAGE = 1 - 1e-6
+# The same for a fold's solution, which is not refined.
+_SAFE_CONDITION = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,8 @@ class Trial:
 
     folds: Folds
     scored: Sequence[Selection]
+    rebased: Collection[int]
+    """The folds whose training rows lack a category's first level, so have another baseline."""
 
 
 def held_out_errors(model: Model, training: Training, trial: Trial) -> Floats:
@@ -43,35 +48,56 @@ def held_out_errors(model: Model, training: Training, trial: Trial) -> Floats:
     folds, least_squares = trial.folds, model.inference is not None
     if least_squares and folds.count == training.table.n_rows and not folds.forward:
         return _by_leverage(model, training, trial)
+    limits.require_within(folds.count, limits.FOLDS, "folds to fit", "Use k-fold with 10 folds.")
     penalty = cast(float | None, model.method.settings.get("penalty"))
     fixed_ridge = model.method.name == ridge.NAME and penalty is not None
     if not least_squares and (not fixed_ridge or model.design.recipe.scaling):
         return _by_refitting(model, training, trial, folds.tested)
     problem = Problem(training)
     weights = _ridge(problem, folds, penalty) if penalty is not None else _solved(problem, folds)
+    weights = {fold: found for fold, found in weights.items() if fold not in trial.rebased}
+    sums = _by_refitting(model, training, trial, [f for f in folds.tested if f not in weights])
     table = folds.attached(training.table).where(trial.scored)
-    work = partial(_fold_errors, training.reader, problem.basis, weights)
-    return sum(table.map(work), np.zeros((3, folds.count)))
+    work = partial(_fold_errors, training.reader, problem.basis, weights, folds.count)
+    return sum(table.map(work), sums)
 
 
-def _solved(problem: Problem, folds: Folds, stable: bool | None = None) -> Floats:
+def _solved(problem: Problem, folds: Folds, stable: bool | None = None) -> dict[int, Floats]:
+    """The weights for each fold in which the summaries give what a refit would."""
     summaries, extent = fold_summaries(problem, folds, problem.small if stable is None else stable)
-    noise, trained_on = problem.noise(extent), training_summaries(summaries, folds.forward)
-    weights = np.zeros((folds.count, problem.basis.size))
+    basis, noise = problem.basis, problem.noise(extent)
+    trained_on = training_summaries(summaries, folds.forward)
+    if (whole := solve(trained_on[-1] + summaries[-1], basis, noise)) is None:
+        problem.take_care()
+        return _solved(problem, folds, stable=True)
+    weights = {}
     for fold in folds.tested:
         checkpoint()
-        _require_rows(problem, trained_on[fold].rows)
-        if (solution := solve(trained_on[fold], problem.basis, noise)) is None:
-            problem.take_care()
-            return _solved(problem, folds, stable=True)
-        weights[fold] = solution.weights.high
+        solution = solve(trained_on[fold], basis, noise)
+        if solution and _as_if_refitted(solution, whole, trained_on[fold], basis):
+            weights[fold] = solution.weights.high
     return weights
 
 
-def _ridge(problem: Problem, folds: Folds, penalty: float) -> Floats:
+def _as_if_refitted(solution: Solution, whole: Solution, rows: Summary, basis: Basis) -> bool:
+    """The basis was chosen for all the rows, and may not suit a part of them.
+
+    A term that only the held-out rows settle is predicted by whichever columns are left out, so
+    those must be the ones that a refit would leave out.
+    """
+    if solution.condition > _SAFE_CONDITION or rows.rows < basis.size:
+        return False
+    if np.array_equal(solution.kept, whole.kept):
+        return True
+    left_out = set(range(basis.size)) - set(solution.kept.tolist())
+    only_here = list(left_out & set(whole.kept.tolist()))
+    return not rows.matrix[:, only_here].any() and not basis.involves(solution.kept, left_out)
+
+
+def _ridge(problem: Problem, folds: Folds, penalty: float) -> dict[int, Floats]:
     summaries, _ = fold_summaries(problem, folds, ridge.needs_stable_summary(problem, penalty))
     basis, trained_on = problem.basis, training_summaries(summaries, folds.forward)
-    terms, weights = basis.terms_in_basis(), np.zeros((folds.count, basis.size))
+    terms, weights = basis.terms_in_basis(), {}
     for fold in folds.tested:
         checkpoint()
         path, _ = ridge_path(trained_on[fold], terms, basis.intercept, np.array([penalty]))
@@ -79,26 +105,20 @@ def _ridge(problem: Problem, folds: Folds, penalty: float) -> Floats:
     return weights
 
 
-def _require_rows(problem: Problem, rows: int) -> None:
-    if rows < len(problem.design.names):
-        raise InputError(
-            f"A fold has {rows:,} training rows for {len(problem.design.names):,} terms. "
-            "Use fewer terms, another number of folds, or Ridge."
-        )
-
-
-def _fold_errors(reader: CaseReader, basis: Basis, weights: Floats, partition: Partition) -> Floats:
-    sums = np.zeros((3, len(weights)))
+def _fold_errors(
+    reader: CaseReader, basis: Basis, weights: dict[int, Floats], count: int, partition: Partition
+) -> Floats:
+    sums = np.zeros((3, count))
     for fold, cases in by_fold(reader, partition):
-        variables, rows = reader.design.variables(cases.factors), len(cases.target)
-        sizes = abs(Linear(basis, weights[fold])(variables, rows) - cases.target)
-        sums[:, fold] = rows, sizes.sum(), sizes @ sizes
+        if fold in weights:
+            variables, rows = reader.design.variables(cases.factors), len(cases.target)
+            sizes = abs(Linear(basis, weights[fold])(variables, rows) - cases.target)
+            sums[:, fold] = rows, sizes.sum(), sizes @ sizes
     return sums
 
 
 def _by_leverage(model: Model, training: Training, trial: Trial) -> Floats:
     """Leaving a row out divides its residual by 1 - leverage, so one fit serves every row."""
-    _require_rows(Problem(training), training.table.n_rows - 1)
     with step():
         found = diagnostics(fit_least_squares(training)).select(["residual", "leverage"])
     sums = np.zeros((3, trial.folds.count))
@@ -114,6 +134,8 @@ def _by_leverage(model: Model, training: Training, trial: Trial) -> Floats:
 
 def _by_refitting(model: Model, training: Training, trial: Trial, folds: Sequence[int]) -> Floats:
     sums = np.zeros((3, trial.folds.count))
+    if not folds:
+        return sums
     scored, scored_folds = training.where(trial.scored), trial.folds.narrowed(trial.scored)
     said: list[str] = []
     for number, fold in enumerate(folds):

@@ -1,6 +1,6 @@
 """Try several models on the same rows and the same folds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Annotated, Literal
@@ -22,6 +22,7 @@ from fitgraph.values.training import CaseReader, Training
 from fitgraph_nodes.features import target_vector
 from fitgraph_nodes.fit._folds import Folds, complete_rows, fold_labels
 from fitgraph_nodes.score._held_out import Trial, held_out_errors
+from fitgraph_nodes.score.metrics import total_errors
 
 Scheme = Literal["k-fold", "leave-one-out", "by group", "forward in time"]
 FoldCount = Annotated[int, Range(2)]
@@ -59,10 +60,11 @@ def try_models(
     column: str,
 ) -> Outcome:
     _require_one_target(models)
-    table = _own_rows(models) if table is None else table
+    wired, table = table, _own_rows(models) if table is None else table
     key = _scheme_column(table, scheme, column)
     with step():
-        trainings = [_training(model, table) for model in models]
+        trainings = [_training(model, wired).paired_with(table.row_ids) for model in models]
+    _require_same_values([training.target for training in trainings])
     masks = [complete_rows(training) for training in trainings]
     masks += [list(table.select([key]).map(_known))] if key else []
     complete = [_all_of(parts) for parts in zip(*masks, strict=True)]
@@ -71,7 +73,8 @@ def try_models(
         raise InputError(f"Only {table.n_rows} rows are complete, and folds need 3. Add rows.")
     if table.n_rows < given:
         warn(f"Left out {given - table.n_rows:,} of {given:,} rows as incomplete.")
-        trainings = [training.where(complete) for training in trainings]
+        with step():
+            trainings = [training.where(complete).rebuilt() for training in trainings]
 
     rounds = repeats if scheme in ("k-fold", "by group") else 1
     found, unscored = [], 0
@@ -108,6 +111,16 @@ def _require_one_target(models: Sequence[Model]) -> None:
         )
 
 
+def _require_same_values(targets: Sequence[Vector]) -> None:
+    first = targets[0]
+    for other in targets[1:]:
+        if other.table.stored != first.table.stored and total_errors(other, first).absolute:
+            raise InputError(
+                f'The models have different values for "{first.name}", so their errors cannot be '
+                "compared. Give them the same target."
+            )
+
+
 def _own_rows(models: Sequence[Model]) -> Table:
     """The training rows, with the columns of every model."""
     tables = [model.training.features.table for model in models if model.training]
@@ -137,7 +150,13 @@ def _scheme_column(table: Table, scheme: Scheme, column: str) -> str | None:
     )
 
 
-def _training(model: Model, table: Table) -> Training:
+def _training(model: Model, table: Table | None) -> Training:
+    """A model's own rows are used as they are, since a name may mean another column elsewhere."""
+    own = model.training
+    if table is None or (own is not None and own.features.table is table):
+        assert own is not None
+        return own
+
     def vector(source: Source, wired: Vector | None) -> Vector:
         if source.formula is not None:
             return target_vector(table, read_formula(source.formula, table.names))
@@ -152,12 +171,9 @@ def _training(model: Model, table: Table) -> Training:
         paired = wired.table.paired_with(model.training.table.row_ids, "")
         return Vector(paired.paired_with(table.row_ids, f'The table and "{source.name}"'))
 
-    own = model.training
     target = vector(model.target, own.target if own else None)
     weights = vector(model.weights, own.weights if own else None) if model.weights else None
-    reusable = own is not None and own.features.table is table
-    features = own.features if own and reusable else Features.build(model.design.recipe, table)
-    return Training(features, target, weights)
+    return Training(Features.build(model.design.recipe, table), target, weights)
 
 
 def _divide(table: Table, scheme: Scheme, folds: int, seed: int, key: str | None) -> Folds:
@@ -171,22 +187,23 @@ def _divide(table: Table, scheme: Scheme, folds: int, seed: int, key: str | None
 def _trial(trainings: Sequence[Training], folds: Folds) -> tuple[Trial, int]:
     """Score no model on a row whose level is absent from any model's training rows."""
     tested = [Selection.of(part >= folds.forward) for part in folds.labels]
-    masks = [tested, *(mask for training in trainings for mask in _trained_levels(training, folds))]
-    scored = [_all_of(parts) for parts in zip(*masks, strict=True)]
-    lost = sum(a.count - b.count for a, b in zip(tested, scored, strict=True))
-    return Trial(folds, scored), lost
-
-
-def _trained_levels(training: Training, folds: Folds) -> Iterator[list[Selection]]:
-    table = folds.attached(training.table)
-    for place, factor in enumerate(training.features.design.factors):
-        if factor.kind == "category":
-            spans = np.array(list(table.map(partial(_fold_spans, training.reader, place))))
+    masks, rebased = [tested], set[int]()
+    for training in trainings:
+        table, reader = folds.attached(training.table), training.reader
+        for place, factor in enumerate(training.features.design.factors):
+            if factor.kind != "category":
+                continue
+            spans = np.array(list(table.map(partial(_fold_spans, reader, place))))
             first, last = spans[:, 0].min(0), spans[:, 1].max(0)
             # A level is new to its first fold: going forward always, and else if it is in no other.
             new_in = np.where(folds.forward | (first == last), first, -1)
             if (new_in >= folds.forward).any():
-                yield list(table.map(partial(_not_new, training.reader, place, new_in)))
+                masks.append(list(table.map(partial(_not_new, reader, place, new_in))))
+            baseline = min(int(new_in[0]), folds.count)
+            rebased.update(range(baseline + 1) if folds.forward else [baseline])
+    scored = [_all_of(parts) for parts in zip(*masks, strict=True)]
+    lost = sum(a.count - b.count for a, b in zip(tested, scored, strict=True))
+    return Trial(folds, scored, rebased), lost
 
 
 def _levels_and_folds(
