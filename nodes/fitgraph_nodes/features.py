@@ -78,6 +78,14 @@ def build_features(
         features = Features.build(Recipe(chosen, degree, intercept), table, goal)
     except InputError as error:
         raise InputError(str(error), "terms") from None
+    if goal and not isinstance(goal, Name):
+        # A target that is a column is refused by the fit. A formula may be a curve to approximate.
+        needed = bind(goal, table).columns
+        if needed and {*needed} <= {*features.design.reader(table).columns}:
+            warn(
+                f"The target is made from {listing(needed)}, which the terms also use. Unless you "
+                "are approximating that formula, the fit will look better than it is."
+            )
     return Built(features, vector)
 
 

@@ -17,6 +17,7 @@ class Moments:
     high: Floats
 
     @classmethod
+    @np.errstate(over="ignore", invalid="ignore")
     def of(cls, block: Floats) -> "Moments":
         """For a block with a column to each array row. A data row with a NaN is left out."""
         totals = block.sum(1)
@@ -28,6 +29,7 @@ class Moments:
         low, high = block.min(1, initial=np.inf), block.max(1, initial=-np.inf)
         return cls(block.shape[1], mean, np.einsum("ij,ij->i", away, away), low, high)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def __add__(self, other: "Moments") -> "Moments":
         count = self.count + other.count
         gap, share = other.mean - self.mean, other.count / max(1, count)

@@ -20,6 +20,7 @@ class Summary:
     matrix: Floats
     rows: int
     stable: bool
+    mean_weight: float = 1.0
 
     @classmethod
     def empty(cls, columns: int, stable: bool) -> "Summary":
@@ -39,7 +40,9 @@ class Summary:
             matrix = triangle_of(np.vstack([self.matrix, other.matrix]))
         else:
             matrix = self.matrix + other.matrix
-        return Summary(matrix, self.rows + other.rows, self.stable)
+        rows = self.rows + other.rows
+        weight = self.mean_weight * self.rows + other.mean_weight * other.rows
+        return Summary(matrix, rows, self.stable, weight / rows)
 
     def square_root(self) -> Floats:
         """A small matrix with the same cross-products as the rows, so the same fits and costs."""
@@ -68,8 +71,9 @@ class Summary:
         pair = np.zeros((len(direction) + 1, 2))
         pair[:-1, 0], pair[-1, 1] = direction, 1
         image = self.matrix @ pair
-        (own, shared), (_, target) = image.T @ (image if self.stable else pair)
-        return max(0.0, float(target - (shared / own * shared if own else 0)))
+        (own, shared), _ = image.T @ (image if self.stable else pair)
+        best = direction * (shared / own if own else 0.0)
+        return max(0.0, float(self.squared_errors(best[:, None])[0]))
 
 
 def training_summaries(folds: list[Summary], forward: bool = False) -> list[Summary]:

@@ -19,6 +19,8 @@ from fitgraph.values.partitions import Partition
 from fitgraph.values.table import Table
 
 _HELD_CELLS = 20_000_000
+# Past 2 to this power, either way, a sum of squares may overflow or vanish.
+_SQUARABLE_EXPONENT = 450
 _PREVIEW_TERMS = 30
 _PREVIEW_WIDTH = 30
 
@@ -59,13 +61,19 @@ class Features(Value):
                 'Choose "max", or turn the intercept on.',
                 "method",
             )
-        table, columns = self._columns(None)
-        moments = reduce(Moments.__add__, table.map(partial(_moments, columns)))
+        moments = self._moments(None)
         if not moments.count:
             raise InputError("No row is complete, so there is nothing to scale by. Add rows.")
-        extent = moments.high - moments.low
+        if (endless := ~np.isfinite(moments.mean)).any():
+            raise InputError(
+                f'"{self.design.names[endless.argmax()]}" is infinite or too large in some row. '
+                "Correct that row, or use larger units."
+            )
+        extent, sd = moments.high - moments.low, moments.sample_sd
+        if method == "standardize" and (abs(np.frexp(extent)[1]) > _SQUARABLE_EXPONENT).any():
+            sd = extent * self._moments(Scaling(moments.low, nonzero(extent))).sample_sd
         centres, spreads = {
-            "standardize": (moments.mean, np.where(extent > 0, moments.sample_sd, 0.0)),
+            "standardize": (moments.mean, np.where(extent > 0, sd, 0.0)),
             "mean": (moments.mean, extent),
             "max": (np.zeros_like(extent), np.maximum(moments.high, -moments.low)),
             "min-max": (moments.low, extent),
@@ -86,6 +94,10 @@ class Features(Value):
     def _columns(self, scaling: Scaling | None) -> tuple[Table, "_Columns"]:
         reader = self.design.reader(self.table)
         return self.table.select(reader.columns), _Columns(self.design, reader, scaling)
+
+    def _moments(self, scaling: Scaling | None) -> Moments:
+        table, columns = self._columns(scaling)
+        return reduce(Moments.__add__, table.map(partial(_moments, columns)))
 
     def to_matrix(self) -> Matrix:
         """All the numbers at once, with NaN across an incomplete row."""

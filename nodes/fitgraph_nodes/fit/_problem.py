@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ from fitgraph.values.training import CaseReader, Cases, Extent, Training
 _SAMPLE_ROWS = 2_048
 _SAMPLE_PARTITIONS = 3
 _TAIL_POINTS = 24
+_SMALLEST_RANGE = 1e-135
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +71,13 @@ def summarise(reader: CaseReader, basis: Basis, cases: Cases, stable: bool) -> S
     variables = reader.design.variables(cases.factors)
     if not stable and (quicker := by_level(basis, variables)):
         products = quicker.cross_products(variables, cases.target, cases.weights)
-        return Summary(products, len(cases.target), stable)
-    found = (Summary.of(block, stable) for block in weighted_blocks(reader, basis, cases))
-    return sum(found, Summary.empty(basis.size + 1, stable))
+        summary = Summary(products, len(cases.target), stable)
+    else:
+        found = (Summary.of(block, stable) for block in weighted_blocks(reader, basis, cases))
+        summary = sum(found, Summary.empty(basis.size + 1, stable))
+    if cases.weights is None or not summary.rows:
+        return summary
+    return replace(summary, mean_weight=float(cases.weights.mean()))
 
 
 class Problem:
@@ -115,9 +120,14 @@ class Problem:
     def small(self) -> bool:
         return self.table.n_rows * len(self._monomials) <= SMALL_CELLS
 
+    @property
+    def stable_is_cheap(self) -> bool:
+        """With fewer rows than terms, the triangle is the smaller summary."""
+        return self.small or self.table.n_rows < len(self._monomials)
+
     def tally(self, stable: bool | None = None) -> Tally:
         """One pass. Unless told, it takes the stable route only where that costs nothing."""
-        stable = self.small if stable is None else stable
+        stable = self.stable_is_cheap if stable is None else stable
         if stable not in self._tallies:
             parts = self.table.map(partial(_tally, self.reader, self.basis, stable))
             self._tallies[stable] = self._checked(reduce(Tally.__add__, parts))
@@ -143,6 +153,8 @@ class Problem:
             size = tally.summary.squared_errors(np.ones((self.basis.size, 1)))
         if not np.isfinite(size).all():
             raise InputError("The numbers overflow when multiplied. Use larger units.")
+        if 0 < tally.extent.high[-1] - tally.extent.low[-1] < _SMALLEST_RANGE:
+            raise InputError("The target is so small that its squares vanish. Use smaller units.")
         return tally
 
     def solved(self) -> tuple[Tally, Solution]:
@@ -260,11 +272,10 @@ class Problem:
     def _refuse_target_as_term(self) -> None:
         target = self.training.target.table
         features = self.training.features.table
-        for formula in self.reader.factors.formulas:
-            bare = getattr(formula.expression, "name", None)
-            if bare and features.stored[bare] == target.stored[target.names[0]]:
+        for name in self.reader.factors.columns:
+            if features.stored[name] == target.stored[target.names[0]]:
                 raise InputError(
-                    f'"{bare}" is both the target and a term, so the fit would be perfect and '
+                    f'"{name}" is both the target and a term, or part of one, so the fit would be '
                     "useless. Name it as the builder's target, and leave it out of the terms."
                 )
 

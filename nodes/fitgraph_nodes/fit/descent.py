@@ -164,6 +164,9 @@ class _Landscape:
         self.problem.require_enough_rows(self.tally.extent.rows)
         kept = self.solution.kept if self.solution else np.arange(len(self.sizes))
         begin = (self.zero + self.wired @ self._as_wired(start))[kept] * self.sizes[kept]
+        if not self.target.any():
+            # A constant target is already its own shift, and leaves no size to measure steps by.
+            begin = np.zeros(len(kept))
         steps = steps or max(_USUAL_ITERATIONS, _AUTOMATIC_STEPS_PER_TERM * len(kept))
         columns = self.columns[:, kept] / self.sizes[kept]
         descent = conjugate_descent(columns, self.target, self.tally.extent.rows, begin, steps)

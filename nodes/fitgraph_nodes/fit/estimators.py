@@ -1,8 +1,8 @@
-"""Lasso, Huber and boosted trees, through one adapter to scikit-learn."""
+"""Huber and boosted trees, through one adapter to scikit-learn."""
 
 import warnings
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -13,45 +13,26 @@ from fitgraph.numerics.basis import Basis, Variable
 from fitgraph.numerics.double_double import DoubleDouble
 from fitgraph.runtime.errors import counted
 from fitgraph.runtime.parallel import one_openmp_thread
-from fitgraph.sdk import Advanced, Features, InputError, Model, Range, Vector, node, note, warn
-from fitgraph.values.display import format_number
+from fitgraph.sdk import (
+    Advanced,
+    Features,
+    InputError,
+    Model,
+    Range,
+    Vector,
+    node,
+    note,
+    progress,
+    warn,
+)
 from fitgraph.values.model import Method
 from fitgraph.values.training import Training
 from fitgraph_nodes.fit._problem import Fit, Problem, Tally
 from fitgraph_nodes.fit.least_squares import independent_problem
 
-LASSO, HUBER, TREES = "Lasso", "Huber", "Boosted trees"
+HUBER, TREES = "Huber", "Boosted trees"
 _FEWEST_ROWS = 3
-_LASSO_FOLDS = 10
 _THREADED_CELLS = 500_000
-
-
-@node("fit.lasso", title="Lasso", keywords=("regularisation", "l1", "sparse", "selection"))
-def lasso(
-    features: Features, target: Vector, penalty: Annotated[float | None, Range(0, 1e300)] = None
-) -> Fit:
-    """Fit a linear model that sets the coefficients of weak terms to zero.
-
-    It minimises J plus the penalty times the sum of the coefficients' sizes. Terms are
-    standardised for the penalty unless Scale Features has scaled them.
-
-    Parameters
-    ----------
-    features
-        The terms. There may be more of them than rows.
-    target
-        The values to predict.
-    penalty
-        How hard to shrink. Left empty, it is chosen by 10-fold cross-validation.
-
-    Returns
-    -------
-    model
-        The fitted model.
-    coefficients
-        A number for each term, in the data's own units.
-    """
-    return Fit.of(fit_lasso(Training(features, target), penalty))
 
 
 @node("fit.huber", title="Huber", keywords=("robust", "outliers", "regression"))
@@ -115,33 +96,6 @@ def boosted_trees(
     return fit_trees(Training(features, target), trees, rate, leaves, seed)
 
 
-def fit_lasso(training: Training, penalty: float | None = None) -> Model:
-    from sklearn.linear_model import Lasso, LassoCV
-    from sklearn.model_selection import KFold
-
-    if penalty == 0:
-        raise InputError("With no penalty this is least squares. Use Solve.", "penalty")
-    problem = _as_typed(training)
-    scaling = training.features.scaling
-    rows = _Rows(problem, np.arange(problem.basis.size), scaling.spreads if scaling else None)
-    options = {"fit_intercept": False, "max_iter": 50_000}
-    if penalty is None:
-        folds = KFold(min(_LASSO_FOLDS, len(rows.target)), shuffle=True, random_state=0)
-        options["fit_intercept"] = rows.centred
-        search = LassoCV(cv=folds, eps=1e-4, **options)
-        # Loose fits along the path only rank penalties. The chosen one is fitted again below.
-        _train(search, rows, quiet=True)
-        used = float(search.alpha_) * rows.unit
-        note(f"penalty {format_number(used, 3)}, by cross-validation")
-    else:
-        used = penalty
-    tall = len(rows.target) > rows.columns.shape[1]
-    estimator = Lasso(used / rows.unit, tol=1e-8, precompute=tall, **options)
-    _train(estimator, rows)
-    size = int(np.count_nonzero(estimator.coef_)) + rows.centred
-    return rows.linear_model(Method(LASSO, fit_lasso, {"penalty": penalty}), estimator, size)
-
-
 def fit_huber(training: Training, threshold: float = 1.35) -> Model:
     from sklearn.linear_model import HuberRegressor
 
@@ -172,7 +126,11 @@ def fit_trees(training: Training, trees: int, rate: float, leaves: int, seed: in
         max_leaf_nodes=leaves,
         # The usual 20 would leave a small table with no split at all.
         min_samples_leaf=int(np.clip(len(rows.target) // 10, 1, 20)),
-        early_stopping=False,
+        # A scorer is the only code of ours that runs after each tree. It never ends the fit early.
+        early_stopping=True,
+        scoring=_report_tree,
+        validation_fraction=None,
+        n_iter_no_change=trees + 1,
         random_state=seed,
     )
     with _tree_threads(rows.columns.size):
@@ -192,13 +150,18 @@ def fit_trees(training: Training, trees: int, rate: float, leaves: int, seed: in
     )
 
 
+def _report_tree(estimator: Any, *_: object) -> float:
+    progress(len(estimator.train_score_) / estimator.max_iter)
+    return 0.0
+
+
 def _tree_threads(cells: int) -> AbstractContextManager[object]:
     """On a small table, OpenMP's threads spend far longer waiting for each other than working."""
     return one_openmp_thread() if cells < _THREADED_CELLS else nullcontext()
 
 
 def _as_typed(training: Training) -> Problem:
-    """Penalties and splits belong to the terms as typed, and not to the solver's basis."""
+    """Splits belong to the terms as typed, and not to the solver's basis."""
     problem = Problem(training)
     problem.basis = problem.design.plain_basis
     return problem
@@ -207,7 +170,7 @@ def _as_typed(training: Training) -> Problem:
 class _Rows:
     """The complete rows in standard units, on which scikit-learn's tolerances make sense."""
 
-    def __init__(self, problem: Problem, kept: np.ndarray, spreads: Floats | None = None) -> None:
+    def __init__(self, problem: Problem, kept: np.ndarray) -> None:
         self.problem = problem
         self.tally: Tally = problem.held_rows()
         held = self.tally.summary.matrix
@@ -224,8 +187,8 @@ class _Rows:
             self.means = np.where(constant, self.columns[0], self.columns.mean(0))
             self.middle = float(target.mean())
         self.columns -= self.means
-        own = np.sqrt(np.einsum("ij,ij->j", self.columns, self.columns) / (len(held) - 1))
-        self.spreads = nonzero(own if spreads is None else spreads[self.used])
+        squares = np.einsum("ij,ij->j", self.columns, self.columns)
+        self.spreads = nonzero(np.sqrt(squares / (len(held) - 1)))
         self.columns /= self.spreads
         self.unit = float(np.linalg.norm(target - self.middle) / np.sqrt(len(held))) or 1.0
         self.target = (target - self.middle) / self.unit
@@ -240,17 +203,26 @@ class _Rows:
         return self.problem.linear_model(method, self.tally, DoubleDouble.of(weights), size=size)
 
 
-def _train(estimator: Any, rows: _Rows, quiet: bool = False) -> None:
+@contextmanager
+def convergence_failures() -> Iterator[list[object]]:
+    """Keep scikit-learn's warnings from the user. The list is filled when the block ends."""
     from sklearn.exceptions import ConvergenceWarning
 
+    failures: list[object] = []
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always")
+        yield failures
+    failures += [found for found in raised if issubclass(found.category, ConvergenceWarning)]
+
+
+def _train(estimator: Any, rows: _Rows) -> None:
+    with convergence_failures() as failures:
         try:
             estimator.fit(rows.columns, rows.target)
         except ValueError as error:
             raise InputError(f"The fit failed on these rows: {error} Try Solve.") from error
-    if not quiet and any(issubclass(w.category, ConvergenceWarning) for w in raised):
-        warn("The fit did not converge. Use fewer correlated terms, or a larger penalty.")
+    if failures:
+        warn("The fit did not converge. Use fewer correlated terms.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ from fitgraph.values.display import json_of
 from fitgraph.values.model import Inference, Linear, Method, Source
 from fitgraph.values.terms import Factor, FactorKind
 from fitgraph.values.training import Extent
-from fitgraph_nodes.fit import descent, estimators, least_squares, ridge
+from fitgraph_nodes.fit import descent, estimators, lasso, least_squares, ridge
 
 FORMAT: Final = 1
 _MARKER = "fitgraph_model"
@@ -44,7 +44,7 @@ class _Ridge(_Entry, tag_field="name", tag=ridge.NAME):
     penalty: Size | None = None
 
 
-class _Lasso(_Entry, tag_field="name", tag=estimators.LASSO):
+class _Lasso(_Entry, tag_field="name", tag=lasso.NAME):
     penalty: Size | None = None
 
 
@@ -63,7 +63,7 @@ _MethodEntry = _LeastSquares | _Ridge | _Lasso | _Huber | _Descent
 _FUNCTIONS: dict[type, Any] = {
     _LeastSquares: least_squares.fit_least_squares,
     _Ridge: ridge.fit_ridge,
-    _Lasso: estimators.fit_lasso,
+    _Lasso: lasso.fit_lasso,
     _Huber: estimators.fit_huber,
     _Descent: descent.fit_descent,
 }

@@ -10,7 +10,6 @@ import numpy as np
 from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis
 from fitgraph.numerics.least_squares import Solution, solve
-from fitgraph.numerics.ridge import ridge_path
 from fitgraph.numerics.summary import Summary, training_summaries
 from fitgraph.runtime import limits
 from fitgraph.runtime.context import step
@@ -23,6 +22,7 @@ from fitgraph.values.rows import Selection
 from fitgraph.values.training import CaseReader, Training
 from fitgraph_nodes.fit import ridge
 from fitgraph_nodes.fit._folds import Folds, by_fold, fold_labels, fold_summaries
+from fitgraph_nodes.fit._penalties import standardiser
 from fitgraph_nodes.fit._problem import Problem
 from fitgraph_nodes.fit.least_squares import fit_least_squares
 from fitgraph_nodes.score.metrics import total_errors
@@ -96,12 +96,11 @@ def _as_if_refitted(solution: Solution, whole: Solution, rows: Summary, basis: B
 
 def _ridge(problem: Problem, folds: Folds, penalty: float) -> dict[int, Floats]:
     summaries, _ = fold_summaries(problem, folds, ridge.needs_stable_summary(problem, penalty))
-    basis, trained_on = problem.basis, training_summaries(summaries, folds.forward)
-    terms, weights = basis.terms_in_basis(), {}
+    standardised, trained_on = standardiser(problem), training_summaries(summaries, folds.forward)
+    weights = {}
     for fold in folds.tested:
         checkpoint()
-        path, _ = ridge_path(trained_on[fold], terms, basis.intercept, np.array([penalty]))
-        weights[fold] = path[:, 0]
+        weights[fold], _ = ridge.ridge_weights(standardised(trained_on[fold]), penalty)
     return weights
 
 

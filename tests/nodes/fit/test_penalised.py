@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import HuberRegressor, Lasso, Ridge
 
 from fitgraph_nodes.features import build_features, scale_features
-from fitgraph_nodes.fit.estimators import boosted_trees, huber, lasso
+from fitgraph_nodes.fit.estimators import boosted_trees, huber
+from fitgraph_nodes.fit.lasso import lasso
 from fitgraph_nodes.fit.ridge import ridge
 from tests.fitting import fitted, numbers, warnings_given
 from tests.support import table_of

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from fitgraph.runtime.errors import FitgraphError, InputError
 from fitgraph_nodes.features import build_features, scale_features
 from fitgraph_nodes.fit.descent import gradient_descent
-from fitgraph_nodes.fit.estimators import boosted_trees, huber, lasso
+from fitgraph_nodes.fit.estimators import boosted_trees, huber
+from fitgraph_nodes.fit.lasso import lasso
 from fitgraph_nodes.fit.least_squares import solve
 from fitgraph_nodes.fit.ridge import ridge
 from fitgraph_nodes.model import _stored

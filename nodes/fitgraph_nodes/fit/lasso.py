@@ -1,0 +1,100 @@
+"""The lasso: scikit-learn's solvers, on a summary of the rows."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+
+from fitgraph.numerics.arrays import Floats, norms
+from fitgraph.numerics.double_double import DoubleDouble
+from fitgraph.numerics.ridge import Standardised
+from fitgraph.sdk import Features, InputError, Model, Range, Record, Vector, node, warn
+from fitgraph.values.model import Method
+from fitgraph.values.training import Training
+from fitgraph_nodes.fit._penalties import choose_penalty, standardiser
+from fitgraph_nodes.fit._problem import Fit, Problem
+from fitgraph_nodes.fit.estimators import convergence_failures
+
+NAME = "Lasso"
+_SHARES_OF_LARGEST = np.logspace(0, -4, 100)
+# Least-angle regression is exact on correlated terms, where coordinate descent crawls. It takes
+# a step for each term that enters, so beyond this many it is the slower.
+_LEAST_ANGLE_TERMS = 300
+# It stops within 1e-7 of the last penalty, so the target is put in units that make that nothing.
+_TARGET_SIZE = 1e9
+
+
+@node("fit.lasso", title="Lasso", keywords=("regularisation", "l1", "sparse", "selection"))
+def lasso(
+    features: Features, target: Vector, penalty: Annotated[float | None, Range(0, 1e300)] = None
+) -> Fit:
+    """Fit a linear model that sets the coefficients of weak terms to zero.
+
+    It minimises J plus the penalty times the sum of the coefficients' sizes. Terms are
+    standardised for the penalty unless Scale Features has scaled them.
+
+    Parameters
+    ----------
+    features
+        The terms. There may be more of them than rows.
+    target
+        The values to predict.
+    penalty
+        How hard to shrink. Left empty, it is chosen by 10-fold cross-validation.
+
+    Returns
+    -------
+    model
+        The fitted model.
+    coefficients
+        A number for each term, in the data's own units.
+    """
+    return Fit.of(fit_lasso(Training(features, target), penalty))
+
+
+def fit_lasso(training: Training, penalty: float | None = None) -> Model:
+    if penalty == 0:
+        raise InputError("With no penalty this is least squares. Use Solve.", "penalty")
+    method = Method(NAME, fit_lasso, {"penalty": penalty})
+    problem = Problem(training)
+    tally = problem.tally()
+    rows = standardiser(problem)(tally.summary)
+    if penalty is None:
+        largest = float(abs(rows.target @ rows.design).max()) / tally.summary.rows or 1.0
+        penalty = choose_penalty(training, largest * _SHARES_OF_LARGEST, _path)
+    found = _path(rows, np.array([penalty]), final=True)
+    size = int(np.count_nonzero(found)) + (rows.intercept is not None)
+    weights = DoubleDouble.of(rows.weights(found)[:, 0])
+    model = problem.linear_model(method, tally, weights, size=size)
+    # The way back from the solver's basis would leave rounding in place of the zeros.
+    slopes = (found[:, 0] / rows.spreads + 0.0).tolist()
+    exact = dict(list(zip(problem.design.names, slopes, strict=True))[rows.intercept is not None :])
+    return replace(model, coefficients=Record({**Fit.of(model).coefficients, **exact}))
+
+
+def _path(rows: Standardised, penalties: Floats, final: bool = False) -> Floats:
+    """A column of coefficients for each of some falling penalties.
+
+    Paths that only rank penalties may be loose. A `final` one is checked, and polished if need be.
+    """
+    from sklearn.linear_model import lars_path, lasso_path
+
+    design, unit = rows.design, float(norms(rows.target, 0)) / _TARGET_SIZE or 1.0
+    # scikit-learn divides the squared errors by the rows that it is given.
+    target, alphas = rows.target / unit, penalties * (rows.summary.rows / len(design) / unit)
+    start = None
+    if min(design.shape) <= _LEAST_ANGLE_TERMS:
+        with convergence_failures():
+            knots, _, at_knots = lars_path(
+                design, target, method="lasso", alpha_min=alphas[-1], max_iter=10_000
+            )
+        found = np.array([np.interp(alphas, knots[::-1], term[::-1]) for term in at_knots])
+        if not final:
+            return found * unit
+        start = found[:, 0]
+    options = {"tol": 1e-8, "max_iter": 10_000} if final else {}
+    with convergence_failures() as failures:
+        _, found, _ = lasso_path(design, target, alphas=alphas, coef_init=start, **options)
+    if final and failures:
+        warn("The fit did not converge. Use fewer correlated terms, or a larger penalty.")
+    return np.asarray(found * unit)
