@@ -146,7 +146,8 @@ def _one_column(lines: Sequence[str], separator: str) -> bool:
     header = lines[-len(values) - 1].strip() if 0 < len(values) < len(lines) else ""
     if separator == SPACES and not values:  # Such as "Room 1" or "12 kg", under a single word.
         return " " not in lines[0].strip() and "\t" not in lines[0] and "  " not in lines[-1]
-    return bool(values) and not kinds["text"] and (separator not in header or kinds["date"] > 0)
+    spaced_dates = separator == SPACES and kinds["date"] > 0
+    return bool(values) and not kinds["text"] and (separator not in header or spaced_dates)
 
 
 class Quoting(NamedTuple):

@@ -64,7 +64,7 @@ class Evidence:
         self.date_traits |= other.date_traits
 
     def count(self, looks: frozenset[Look]) -> int:
-        return sum(self.counts[look] for look in looks)
+        return sum(n for finding, n in self.counts.items() if finding in looks)
 
     def earliest(self, findings: "frozenset[Finding] | list[Finding]") -> Cell | None:
         return min((self.first[f] for f in findings if f in self.first), default=None)

@@ -63,13 +63,12 @@ def require_unpackable(path: Path, unpacked: int) -> None:
 
 
 def encoding_of(data: bytes) -> str:
-    """The encoding of the lines that are not plain ASCII, or "" if there are none."""
-    if b"\0" not in data[:_SAMPLE_BYTES]:
-        lines = [] if data.isascii() else [x for x in data.splitlines() if not x.isascii()]
-        if not (data := b"\n".join(lines[:1000])):
-            return ""
-    elif data[:_SAMPLE_BYTES].count(0) * 8 < len(data[:_SAMPLE_BYTES]) and data[0] < 0xFE:
-        return encoding_of(data.replace(b"\0", b""))  # Stray NULs pad some exports' cells.
+    """The encoding of whole lines that are not UTF-16, or "" while they are plain ASCII."""
+    # Stray NULs pad some exports' cells, and would pass for UTF-16.
+    return "" if data.isascii() else _detected(data.replace(b"\0", b""))
+
+
+def _detected(data: bytes) -> str:
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
@@ -89,7 +88,7 @@ class TextFile:
 
     @classmethod
     def open(cls, path: Path, encoding: str) -> tuple["TextFile", str]:
-        """The file and the encoding of the bytes it gives, which is "" while they are ASCII."""
+        """The file and the encoding of the bytes it gives, or "" if that is still open."""
         try:
             "".encode(encoding or "ascii")
         except (LookupError, ValueError):
@@ -104,13 +103,11 @@ class TextFile:
         for start, what in _OTHER_FORMATS.items():
             if head.lstrip().startswith(start):
                 raise InputError(f"{path.name} is not a table in text but {what}.", "path")
-        # Ending on a whole line keeps a character from being cut in two.
-        if b"\0" not in head and len(head) == _SAMPLE_BYTES:
-            head = head[: max(head.rfind(b"\n"), head.rfind(b"\r"), head.rfind(b",")) + 1]
-        found = codecs.lookup(encoding).name.removesuffix("-sig") if encoding else encoding_of(head)
-        wide = found if found and "\n".encode(found) != b"\n" else ""
+        named = codecs.lookup(encoding).name.removesuffix("-sig") if encoding else ""
+        found = named or (_detected(head) if b"\0" in head else "ascii")
+        wide = found if "\n".encode(found) != b"\n" else ""
         file_ = cls(path.name, path.absolute(), fingerprint(path.absolute()), gzipped, wide)
-        return file_, "utf-8" if wide else found
+        return file_, "utf-8" if wide else named
 
     def read(self, start: int, size: int) -> bytes:
         if self.typed is not None:

@@ -14,7 +14,8 @@ PADDING = " \t\r\n\0\x1a\xa0\u2007\u2009\u200b\u202f\u3000\ufeff"
 # Any capitalisation counts. These are the spellings that the fast parser is told about.
 MARKERS = (
     *("NA", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaN", "nan", "-nan", "NaT", "\\N"),
-    *("null", "NULL", "None", "?", "-", "--", "---", "–", "—", ".", "..", "...", "…"),
+    *("#NA", "#NV", "null", "NULL", "None", "?", ":"),
+    *("-", "--", "---", "–", "—", ".", "..", "...", "…"),
     *("*" * count for count in range(1, 8)),
 )
 UNCALCULATED = "#UNCALCULATED"
@@ -107,8 +108,8 @@ _HINT_OF_DATE = (
 _DATES = (
     r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
     rf"(?P<first>\d\d?)(?P<mark>[-/]|\. ?)(?P<middle>\d\d?)(?P=mark){_YEAR}",
-    rf"{_DAY}[-/ ]?{_MONTH}[-/, ]{{0,2}}{_YEAR}",
-    rf"{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
+    rf"{_DAY}[-/ ]?{_MONTH}(?:, |[-/ ])?{_YEAR}",
+    rf"{_MONTH}[-/ ]{_DAY}(?:, |[-/ ]){_YEAR}",
     rf"(?P<year>\d{{4}})[-/ ]{_MONTH}(?:[-/ ]{_DAY})?",
     rf"{_MONTH}[-/ ](?P<year>\d{{4}})",
     r"(?P<year>\d{4})[-/M](?P<month>\d\d)",

@@ -14,13 +14,18 @@ from fitgraph_nodes.read._options import Options
 
 _PROFILE_ROWS = 60
 _PROFILE_COLUMNS = 300
+# A number this many times a column's range away from it is hardly one of its values.
+_FAR = 20
 _UNIT = (
     r"(?:[kmcµμnMG]?(?:g|m|s|l|L|V|A|W|Wh|Pa|Hz|J|N|mol|bar)|hPa|°?[CFK]|°|deg ?[CF]?|degrees?|%"
     r"|h|hrs?|min|sec|days?|years?|yr|(?:sq\.? ?)?(?:ft|in|mi)|lbs?|mph|rpm|psi|pp[mb]|t|dB"
     r"|count|USD|EUR|GBP|[$€£]|1|-)(?:\^?-?[23²³])?"
 )
 _UNITS = rf"\(.*\)|\[.*\]|[-=:+ ]+|{_UNIT}(?:[/·* ]{_UNIT})*"
-_NOTE = re.compile(r"#(?: |$)|```|\(\d+ rows?.*\)$|©|(?:data )?(?:sources?|notes?|quelle) ?:", re.I)
+_NOTE = re.compile(
+    r"#(?: |$)|```|_{3,}$|\+-[-+]*$|\(\d+ rows?.*\)$|©|(?:data )?(?:sources?|notes?|quelle) ?:",
+    re.I,
+)
 _SUMMARY = re.compile(r"(?:all|overall|average|mean|avg|(?:grand )?totals? .*|.* total):?", re.I)
 
 
@@ -120,6 +125,16 @@ def find_layout(sample: Sequence[Row], options: Options, name: str, separator: s
         if header and options.data_line and header.line >= options.data_line:
             header = None
     start = rows.index(header) + 1 if header else _first_without_header(rows, profile)
+    # One number over a column of numbers, beside a word that may as well be a label.
+    doubtful = header and header.cells[0] and _agreement(header, profile.typed) == (1, 0)
+    if header is None and chosen is None and not options.data_line:
+        doubtful = _may_be_names(rows[start:], profile)
+        header, start = (rows[start], start + 1) if doubtful else (None, start)
+    warnings = []
+    if header and doubtful and chosen is None:
+        warnings.append(
+            f"Line {header.line} was taken for column names. If it is data, set header_line to 0."
+        )
     notes = [f"header on line {header.line}" if header else "no header"]
     if above := (start - 1 if header else start):
         notes.append(f"skipped {counted(above, 'line')} above: {_excerpt(rows[0])}")
@@ -129,19 +144,25 @@ def find_layout(sample: Sequence[Row], options: Options, name: str, separator: s
         while start < len(rows) - 1 and _is_units(rows[start], profile):
             notes.append(f"skipped line {rows[start].line}, as units: {_excerpt(rows[start])}")
             start += 1
+        if more := _lines_of_words(rows[start:], profile, options):
+            warnings.append(
+                f"Left out {counted(more, 'line')} without numbers below the column names: "
+                f"{_excerpt(rows[start])}. If that is data, set data_line to {rows[start].line}."
+            )
+            start += more
     body = rows[start:]
     cells = _header_cells(header, body, profile, separator) if header else [""] * profile.fields
     limits.require_within(len(cells), limits.COLUMNS, "columns", "Check the separator.")
-    layout = Layout([], set(), header, body, profile.typed, notes)
+    layout = Layout([], set(), header, body, profile.typed, notes, warnings)
     _name_columns(layout, cells)
-    if header and chosen is None and _agreement(header, profile.typed) == (1, 0):
-        layout.warnings.append(
-            f"Line {header.line} was taken for column names. If it is data, set header_line to 0."
-        )
     return layout
 
 
 def _find_header(rows: Sequence[Row], profile: _Profile) -> Row | None:
+    # pandas numbers unnamed columns from 0, and leaves the cell above its index empty.
+    numbered_by_pandas = ["", *map(str, range(profile.fields - 1))]
+    if rows[0].cells == numbered_by_pandas and all(row.cells[0] for row in rows[1:]):
+        return rows[0]
     if not profile.typed:
         full = [row for row in rows if profile.full(row)] or rows
         top, *others = [row for row in full if not row.comment] or full
@@ -197,12 +218,45 @@ def _first_without_header(rows: Sequence[Row], profile: _Profile) -> int:
     return 0
 
 
+def _numbers(row: Row, profile: _Profile) -> dict[int, float]:
+    cells = {i: row.cells[i] for i in sorted(profile.typed) if i < len(row.cells)}
+    values = {i: number_in(cell, ".") for i, cell in cells.items()}
+    values = {i: number_in(cells[i], ",") if v is None else v for i, v in values.items()}
+    return {i: value for i, value in values.items() if value is not None}
+
+
+def _may_be_names(rows: Sequence[Row], profile: _Profile) -> bool:
+    """Whether a first row of numbers is 0, 1, 2, 3, or runs in order far from all values below."""
+    top, *others = (_numbers(row, profile) for row in rows[:_PROFILE_ROWS])
+    names = list(top.values())
+
+    def stands_apart(i: int) -> bool:
+        below = [row[i] for row in others if i in row]
+        low, high = min(below, default=0), max(below, default=0)
+        return len(below) > 2 and max(low - top[i], top[i] - high) > _FAR * (high - low) > 0
+
+    if len(names) > 3 and names == list(range(len(names))):
+        return bool(others) and top not in others
+    in_order = sorted(set(names)) in (names, names[::-1])
+    return len(names) > 1 and in_order and 0 not in names and all(map(stands_apart, top))
+
+
+def _lines_of_words(rows: Sequence[Row], profile: _Profile, options: Options) -> int:
+    """How many rows carry on the header, with labels or codes where the data has numbers."""
+    first = next((i for i, row in enumerate(rows) if _agreement(row, profile.typed)[0]), 0)
+    below = {cell.strip(PADDING) for row in rows[first:] for cell in row.cells} if first else set()
+
+    def labels(row: Row) -> int:
+        cells = (row.cells[i].strip(PADDING) for i in row.filled if i in profile.typed)
+        fresh = (cell for cell in cells if cell not in below and cell not in options.markers)
+        return sum(kind_in(cell) == "text" and cell[0] not in "<>≤≥" for cell in fresh)
+
+    whole = all(len(row.cells) > max(profile.used) for row in rows[:first])
+    return first if first and whole and labels(rows[0]) > 1 else 0
+
+
 def _names_are_numbers(rows: Sequence[Row], profile: _Profile) -> bool:
     """Whether the first row counts off years or even steps, and the rows below do not."""
-
-    def numbers(row: Row) -> list[float]:
-        values = (number_in(row.cells[i], ".") for i in sorted(profile.typed) if i < len(row.cells))
-        return [value for value in values if value is not None]
 
     def are_years(values: list[float]) -> bool:
         return bool(values) and all(v.is_integer() and 1800 <= v <= 2100 for v in values)
@@ -211,7 +265,7 @@ def _names_are_numbers(rows: Sequence[Row], profile: _Profile) -> bool:
         steps = {round(b - a, 9) for a, b in pairwise(values)}
         return len(values) > 2 and len(steps) == 1 and 0 not in steps
 
-    top, *others = map(numbers, rows[:_PROFILE_ROWS])
+    top, *others = (list(_numbers(row, profile).values()) for row in rows[:_PROFILE_ROWS])
     labelled = any(
         kind_in(rows[0].cells[i]) != "number" for i in profile.used if i < len(rows[0].cells)
     )
@@ -223,8 +277,6 @@ def _names_are_numbers(rows: Sequence[Row], profile: _Profile) -> bool:
     counts_columns = top == list(range(len(top))) and not all(
         value.is_integer() for values in others for value in values
     )
-    if counts_columns and len(top) > 1 and not rows[0].cells[0]:
-        return True
     wide = labelled and len(top) > 4
     return (wide or counts_columns) and step_evenly(top) and not any(map(step_evenly, others))
 

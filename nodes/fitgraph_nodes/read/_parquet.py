@@ -21,6 +21,7 @@ PIECE_ROWS = 2**18
 _LARGEST_GROUP_ROWS = 2**21
 _READ_BUFFER_BYTES = 2**20
 _LARGEST_EXACT = 2**53
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days since 1970
 
 
 @contextmanager
@@ -80,7 +81,9 @@ class ParquetPiece:
 
 
 def _plain(column: pa.ChunkedArray, type_: pa.DataType) -> pa.ChunkedArray:
-    """A column as its table type, with NaN as missing."""
+    """A column as its table type. NaN and dates that no calendar shows become missing."""
+    if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type):
+        column = _within_calendar(column)
     if column.type != type_:
         if pa.types.is_decimal(column.type):  # Arrow's direct cast is not correctly rounded.
             column = column.cast(pa.string())
@@ -95,6 +98,18 @@ def _plain(column: pa.ChunkedArray, type_: pa.DataType) -> pa.ChunkedArray:
             chunks.append(chunk if clean else columns.from_numpy(values))
         return pa.chunked_array(chunks, type_)
     return column
+
+
+def _within_calendar(dates: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Databases export "infinity" as a date far beyond the year 9999."""
+    margin = bool(getattr(dates.type, "tz", None))  # A zone moves a time by up to a day.
+    days = columns.to_floats(dates)
+    beyond = (days < _FIRST_DAY + margin) | (days >= _LAST_DAY + 1 - margin)
+    if not beyond.any():
+        return dates
+    import pyarrow.compute as pc
+
+    return pc.if_else(columns.from_numpy(beyond), pa.nulls(len(dates), dates.type), dates)
 
 
 def _table_type(type_: pa.DataType, exact: bool) -> pa.DataType:

@@ -152,7 +152,7 @@ def _cut(
             size, limits.ROW_BYTES, "bytes in one row", "Check that this is a table."
         )
         if not encoding and not data.isascii():
-            encoding = encoding_of(data[: quoting.end].replace(b"\0", b""))
+            encoding = encoding_of(data[: quoting.end])
         spans.append((start, start + quoting.end, quoting))
         start, size = start + quoting.end, usual
     return spans, encoding

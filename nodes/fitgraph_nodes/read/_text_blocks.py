@@ -53,24 +53,28 @@ class TextFormat:
 
 @dataclass(frozen=True)
 class TextBlock:
-    """`tidy` is false once the block is known to hold what pyarrow would get wrong."""
+    """Some whole rows, and what is known of how to parse them.
+
+    `mended` has blank rows, comments and uneven trailing separators taken out before pyarrow sees
+    them. `tidy` is false once the block is known to hold what pyarrow would still get wrong.
+    """
 
     format: TextFormat
     start: int
     stop: int
     tidy: bool = True
     line_breaks: bool = False
-    blank_rows: bool = False
+    mended: bool = False
 
     def parse(
         self, rules: Mapping[str, Rule], markers: Sequence[str]
     ) -> tuple["TextBlock", dict[str, Parsed]]:
         if self.tidy and (parsed := self._parse_quickly(rules, markers)) is not None:
             surveying = len(rules) == len(self.format.names)
-            if self.blank_rows or not (surveying and _may_have_blank_row(parsed)):
+            if self.mended or not (surveying and _may_have_blank_row(parsed)):
                 return self, parsed
-            if not self.line_breaks:
-                return replace(self, blank_rows=True).parse(rules, markers)
+        if self.tidy and not (self.mended or self.line_breaks):
+            return replace(self, mended=True).parse(rules, markers)
         rows = [cells for _, cells in self._rows()]
         positions = {name: i for i, name in enumerate(self.format.names)}
         return replace(self, tidy=False), {
@@ -110,14 +114,14 @@ class TextBlock:
             f"{form.file.name}, line {form.file.line_at(self.start) + index} has "
             f"{counted(found, 'cell')} where the table has {counted(form.required, 'column')} "
             f"(separator: {separator}). Mend the row, putting quotes around any text that holds "
-            "the separator, or set separator, header_line or footer_lines."
+            "the separator, or set separator, header_line, data_line or footer_lines."
         )
 
     def _parse_quickly(
         self, rules: Mapping[str, Rule], markers: Sequence[str]
     ) -> dict[str, Parsed] | None:
         form, data = self.format, self._utf8()
-        data = _without_blank_rows(data, form) if self.blank_rows else data
+        data = _evened(_without_blank_rows(data, form), form) if self.mended else data
         names = [
             *form.names[: form.fields],
             *(f"\n{i}" for i in range(len(form.names), form.fields)),
@@ -212,6 +216,25 @@ def _without_blank_rows(data: bytes, form: TextFormat) -> bytes:
     cell = rb'[ \0]*+(?:"")?' if len(form.names) > 1 else rb"[ \0]*+"
     delimiter = re.escape(delimiter_of(form.separator).encode())
     return re.sub(rb"[\r\n](?:%b%b)*+%b(?=[\r\n])" % (cell, delimiter, cell), b"", b"\n" + data)
+
+
+def _evened(data: bytes, form: TextFormat) -> bytes:
+    """Drop short comments, and give each row the usual number of trailing separators.
+
+    Separators inside quotes are miscounted, but pyarrow then refuses the row.
+    """
+    delimiter = delimiter_of(form.separator)
+    mark = delimiter.encode()
+
+    def even(line: bytes) -> bytes:
+        if line.count(mark) + 1 < form.required:
+            cells = line.decode(errors="replace").split(delimiter)
+            return b"" if Row(0, cells, 0, 0).comment else line
+        line = line.rstrip(mark)
+        return line + mark * (usual - line.count(mark)) if line else line
+
+    usual = form.fields - 1
+    return b"\n".join([x if x.count(mark) == usual else even(x) for x in data.splitlines()]) + b"\n"
 
 
 def _may_have_blank_row(columns: Mapping[str, Parsed]) -> bool:

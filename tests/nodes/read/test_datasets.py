@@ -1,6 +1,7 @@
 """Parquet Reader and Dataset Reader, on made-up data."""
 
 import pickle
+from datetime import date, datetime
 from decimal import Decimal
 
 import numpy as np
@@ -98,3 +99,15 @@ def test_what_is_no_dataset_is_refused(tmp_path, housing_csv):
         read_dataset(tmp_path)
     with pytest.raises(InputError, match="not a Parquet file"):
         read_parquet(housing_csv)
+
+
+def test_dates_beyond_the_calendar_are_missing(tmp_path):
+    path = save(
+        tmp_path / "a.parquet",
+        day=pa.array([2**31 - 1, 2_932_896, -(2**31) + 1], pa.date32()),
+        at=pa.array([2**62, 0, None], pa.timestamp("ms")),
+    )
+    assert cells(read_parquet(path)) == {
+        "day": [None, date(9999, 12, 31), None],
+        "at": [None, datetime(1970, 1, 1), None],
+    }

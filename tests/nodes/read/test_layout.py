@@ -16,6 +16,7 @@ XY = {"x": [1.5, 2.5, 4.5], "y": [20, 35, 10]}
 
 SAME_TABLE = {
     "semicolons": "x;y\n1,5;20\n2,5;35\n4,5;10\n",
+    "a ruled box": "+---+--+\n| x | y |\n+---+--+\n|1.5|20|\n|2.5|35|\n|4.5|10|\n+---+--+\n",
     "tabs": PLAIN.replace(",", "\t"),
     "bars": PLAIN.replace(",", "|"),
     "aligned": "   x    y\n 1.5   20\n 2.5   35\n 4.5   10\n",
@@ -78,6 +79,11 @@ def test_each_way_of_saving_gives_the_same_table(read, form):
         ("a|b,1\nc|d,2\n", {"column1": ["a|b", "c|d"], "column2": [1, 2]}),
         ("a;1,5\nb;2,5\n", {"column1": ["a", "b"], "column2": [1.5, 2.5]}),
         ("x, mm;y\n1,5;2\n3,5;4\n", {"x, mm": [1.5, 3.5], "y": [2, 4]}),
+        ("m,y\nJan-21,10\nFeb-21,12\n", {"m": ["Jan-21", "Feb-21"], "y": [10, 12]}),
+        ("m,y\nJan 21,1500\n", {"m": ["Jan 21"], "y": [1500]}),
+        ("5-Jan,10\n6-Jan,12\n", {"column1": ["5-Jan", "6-Jan"], "column2": [10, 12]}),
+        (",0\n0,7\n1,9\n", {"column1": [0, 1], "0": [7, 9]}),
+        ("x\ty\n1\t: \n2\t3\n", {"x": [1, 2], "y": [None, 3]}),
         ("x,y\n1,2", {"x": [1], "y": [2]}),
         ("x\n1\n2\n", {"x": [1, 2]}),
         ("x\n1,5\n2,25\n3\n", {"x": [1.5, 2.25, 3]}),
@@ -219,3 +225,36 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
         read_csv(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="Dataset Reader"):
         read_csv(tmp_path)
+
+
+@pytest.mark.parametrize("more", ["Ticker,ABC\n", "mean,spread\nlot,\n", "5s,14n\n"])
+def test_further_header_lines_are_left_out_with_a_warning(read, more):
+    with step() as said:
+        assert cells(read(f"x,y\n{more}{BODY}")) == XY
+    assert "set data_line to 2" in said.warnings[0]
+
+
+@pytest.mark.parametrize("body", [f"<0.5,<1\n{BODY}", f"ND,ND\n{BODY}ND,4\n", f"ND,4\n{BODY}"])
+def test_a_first_row_with_bad_cells_is_still_data(read, body):
+    assert "line 2" in columns.problem_of(read(f"x,y\n{body}").schema.field("x"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["400;412,5\n0,1;0,2\n0,3;0,5\n0,2;0,9\n", "0,1,2,3\n5,3,8,1\n7,1,2,2\n4,4,9,0\n"],
+)
+def test_numbers_unlike_those_below_are_names_with_a_warning(read, text):
+    with step() as said:
+        assert read(text).n_rows == 3
+    assert "taken for column names" in said.warnings[0]
+
+
+def test_comments_and_uneven_trailing_separators_keep_rows_and_line_numbers(read, small_blocks):
+    lines = [
+        "# paused" if i % 50 == 7 else f'{i},"a,b"' if i == 500 else f"{i},c{',' * (i % 3)}"
+        for i in range(1, 900)
+    ]
+    table = read("\n".join(["x,t", *lines]))
+    assert cells(table)["x"] == [i for i in range(1, 900) if i % 50 != 7]
+    lines[300] = "bad,c,"
+    assert "line 302" in columns.problem_of(read("\n".join(["x,t", *lines])).schema.field("x"))
