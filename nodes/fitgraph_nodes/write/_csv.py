@@ -6,14 +6,18 @@ import re
 from functools import partial
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from fitgraph.sdk import InputError, Table
-from fitgraph.values.columns import from_strings, kind_of
+from fitgraph.values.columns import from_strings, kind_of, to_floats
 from fitgraph.values.partitions import Partition
 from fitgraph.values.spreadsheets import guard_formulas
+
+_FIRST_WITH_EXPONENT = 1e10
+_LARGEST_EXACT = 2**53
 
 
 def write(table: Table, file: IO[bytes], guard: bool) -> int:
@@ -53,6 +57,8 @@ def _lines(data: pa.Table, guard: bool) -> tuple[bytes | pa.Buffer, int]:
             guarded += count
         elif pa.types.is_timestamp(column.type):
             column = _in_seconds(column)
+        elif pa.types.is_floating(column.type):
+            column = _whole_if_long(column)
         columns.append(column)
     # In a table of one column, an empty line would be skipped as blank.
     alone = len(columns) == 1 and columns[0].null_count > 0
@@ -63,6 +69,17 @@ def _lines(data: pa.Table, guard: bool) -> tuple[bytes | pa.Buffer, int]:
     arrow_csv.write_csv(pa.Table.from_arrays(columns, data.column_names), sink, options)
     lines = sink.getvalue()
     return re.sub(rb"(?m)^\n", b'""\n', lines.to_pybytes()) if alone else lines, guarded
+
+
+def _whole_if_long(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow would write the id 123456789012 as 1.23456789012e+11."""
+    values = to_floats(numbers)
+    if not _FIRST_WITH_EXPONENT <= np.fmax.reduce(np.abs(values), initial=0) < _LARGEST_EXACT:
+        return numbers
+    try:
+        return numbers.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return numbers
 
 
 def _in_seconds(times: pa.ChunkedArray) -> pa.ChunkedArray:

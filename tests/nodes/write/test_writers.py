@@ -80,3 +80,13 @@ def test_a_failed_write_leaves_the_old_file_alone(tmp_path, table, sheet, messag
     with pytest.raises(InputError, match=message):
         write_excel(table, path, sheet)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_csv_writes_long_whole_numbers_without_an_exponent(tmp_path):
+    table = table_of(id=[123456789012.0, 1e14, None], size=[1e10 + 0.5, 1, 2])
+    _, *rows = csv.reader(write_csv(table, tmp_path / "out.csv").read_text().splitlines())
+    assert [(a, float(b)) for a, b in rows] == [
+        ("123456789012", 1e10 + 0.5),
+        ("100000000000000", 1),
+        ("", 2),
+    ]
