@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from fitgraph import nodes
 from tests.commands import line_nodes, save_line
 from tests.support import entry
 
@@ -125,3 +126,18 @@ def test_a_failed_predict_changes_no_file(cli, tmp_path, model, words, status):
 def test_formula_prints_a_saved_model(cli, model):
     assert cli("formula", model, "--sql").out.rstrip().endswith('* "x"')
     assert cli("formula", model).out.startswith('=IF(AND(A2 <> "")')
+
+
+def test_predict_keeps_labels_that_also_mark_gaps_among_numbers(cli, tmp_path):
+    (tmp_path / "old.csv").write_text("region,x,y\nNA,1,22\nEU,2,14\nNA,3,26\nEU,5,20\n")
+    (tmp_path / "new.csv").write_text("region,x,note\nNA,NA,NA\nNA,2,\n,3,ok\nEU,1,ok\n")
+    design = nodes.build_features(nodes.read_csv(tmp_path / "old.csv"), "y", "x, region")
+    model = nodes.save_model(nodes.solve(*design).model, tmp_path / "regions.json")
+    assert cli("predict", model, "new.csv", "-o", "out.csv").status == 0
+    _, *rows = csv.reader((tmp_path / "out.csv").read_text().splitlines())
+    assert [(region, note, y and float(y)) for region, _, note, y in rows] == [
+        ("NA", "NA", ""),
+        ("NA", "", pytest.approx(24)),
+        ("", "ok", ""),
+        ("EU", "ok", pytest.approx(12)),
+    ]

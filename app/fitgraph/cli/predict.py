@@ -1,6 +1,7 @@
 """fitgraph predict"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -14,10 +15,13 @@ from fitgraph.engine.evaluator import Evaluator, RunOptions
 from fitgraph.engine.file_access import FileAccess
 from fitgraph.engine.interface import Outcome
 from fitgraph.engine.registry import Registry
+from fitgraph.engine.results import NodeResult
 from fitgraph.engine.specs import Specs
 from fitgraph.export.starter import DATASET_READER, reader_for
+from fitgraph.expressions.syntax import Name
 from fitgraph.runtime.errors import InputError, counted
-from fitgraph.sdk import Table
+from fitgraph.values import Model, Table
+from fitgraph.values.columns import fold_name, markers_of
 
 _WRITERS = {".csv": "file.write_csv", ".parquet": "file.write_parquet", ".xlsx": "file.write_excel"}
 
@@ -43,11 +47,18 @@ def command(
             cancel=interrupt.stop,
             on_progress=on_progress,
         )
-        results = Evaluator(registry).run(graph, how)
+        evaluator = Evaluator(registry)
+        results = evaluator.run(Graph({n: graph.nodes[n] for n in ("model", "data")}), how)
+        if results["model"].ok and results["data"].ok:
+            graph = _keeping_labels(graph, results)
+        results = evaluator.run(graph, how)
     if not results["model"].ok:
         raise InputError(results["model"].message)
     outcome = Outcome.of(graph, Specs(registry, graph), results)
-    complain_of((m.message for m in outcome.warnings), (m.message for m in outcome.errors))
+    complain_of(
+        dict.fromkeys(m.message for m in outcome.warnings),
+        dict.fromkeys(m.message for m in outcome.errors),
+    )
     if outcome.errors:
         raise SystemExit(1)
     table = results["rows"].outputs["table"]
@@ -72,3 +83,34 @@ def _graph(model: Path, data: Path, output: Path, registry: Registry) -> Graph:
     }
     settable = [name for name in reader.input_named if name not in reader.read_ports]
     return Graph(nodes, inputs={name: Port("data", name) for name in settable})
+
+
+def _keeping_labels(graph: Graph, results: Mapping[str, NodeResult]) -> Graph:
+    """Read again, as written, the text columns in which a cell such as NA became missing.
+
+    All of them are written out that way. The model gets those where it knows the cell as a level.
+    """
+    model, table = results["model"].outputs["model"], results["data"].outputs["table"]
+    assert isinstance(model, Model) and isinstance(table, Table)
+    marked = {field.name: set(markers_of(field)) - {""} for field in table.schema}
+    marked = {name: markers for name, markers in marked.items() if markers}
+    if not marked:
+        return graph
+    levels = {
+        fold_name(factor.formula.name): set(factor.levels)
+        for factor in model.design.factors
+        if isinstance(factor.formula, Name)
+    }
+    known = [name for name in marked if marked[name] & levels.get(fold_name(name), set())]
+    data, rows = graph.nodes["data"], graph.nodes["rows"]
+
+    def reading_as_text(names: Iterable[str]) -> Node:
+        typed = [str(data.values.get("text_columns", "")), *(f"`{name}`" for name in names)]
+        return replace(data, values={**data.values, "text_columns": ",".join(filter(None, typed))})
+
+    changed = {
+        "data": reading_as_text(known),
+        "written": reading_as_text(marked),
+        "rows": replace(rows, wires={**rows.wires, "table": Port("written", "table")}),
+    }
+    return replace(graph, nodes={**graph.nodes, **changed})
