@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from fitgraph import nodes
-    from fitgraph.api.calls import add_nodes, inside, mapped
+    from fitgraph.api.calls import add_nodes, inside, mapped, protecting_inputs
     from fitgraph.api.conversion import plain
     from fitgraph.api.graphs import RunError, load, run, show
     from fitgraph.export.model_formulas import (
@@ -34,6 +34,7 @@ __all__ = [
     "node",
     "nodes",
     "plain",
+    "protecting_inputs",
     "run",
     "show",
     "spreadsheet_formula",
@@ -42,7 +43,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "api.calls": ("add_nodes", "inside", "mapped"),
+    "api.calls": ("add_nodes", "inside", "mapped", "protecting_inputs"),
     "api.conversion": ("plain",),
     "api.graphs": ("RunError", "load", "run", "show"),
     "export.model_formulas": ("spreadsheet_formula", "spreadsheet_legend", "sql_expression"),

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fitgraph import FitgraphError
 from fitgraph.export.python_text import Names, comment, docstring, literal
 from tests.commands import (
     AWKWARD,
@@ -131,3 +132,17 @@ def test_writers_write_beside_the_graph_unless_frozen(exported, tmp_path):
 def test_a_graph_that_would_not_run_is_not_exported(cli, tmp_path, extra):
     ended = cli("export", save_line(tmp_path, line_nodes(extra=extra)), "-o", "made.py")
     assert (ended.status, "extra" in ended.err, (tmp_path / "made.py").exists()) == (2, True, False)
+
+
+def test_a_script_never_writes_over_a_file_that_it_reads(cli, tmp_path):
+    nodes = {
+        "few": entry("table.enter", text="a\n1"),
+        "name": entry("code.block", code='"line.csv"'),
+        "save": entry("file.write_csv", table="@few.table", path="@name.result"),
+    }
+    graph = save_line(tmp_path, nodes | line_nodes())
+    before = (tmp_path / "line.csv").read_bytes()
+    assert cli("export", graph, "-o", "made.py").status == 0
+    with pytest.raises(FitgraphError, match="is read for this job"):
+        script_function(tmp_path / "made.py")()
+    assert (tmp_path / "line.csv").read_bytes() == before

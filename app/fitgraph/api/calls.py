@@ -2,7 +2,9 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache, update_wrapper
 from pathlib import Path
@@ -21,6 +23,8 @@ from fitgraph.sdk.decorator import declaration_of
 from fitgraph.sdk.port_types import ANY
 
 OwnNodes = str | os.PathLike[str] | Callable[..., object]
+
+_files_read: ContextVar[set[Path]] = ContextVar("files_read")
 
 
 @cache
@@ -140,6 +144,16 @@ def inside(folder: Path, paths: object) -> object:
     return path
 
 
+@contextmanager
+def protecting_inputs() -> Iterator[None]:
+    """Within this block or decorated function, no node writes over a file that one has read."""
+    token = _files_read.set(set())
+    try:
+        yield
+    finally:
+        _files_read.reset(token)
+
+
 def _require_fitting(spec: NodeSpec, given: Mapping[str, object], lacing: object) -> None:
     for name in given.keys() - spec.input_named.keys():
         raise InputError(f'{spec.title} has no input "{name}". {suggest(name, spec.input_named)}')
@@ -154,7 +168,10 @@ def _located(spec: NodeSpec, port: Input, value: object) -> object:
     here = Path.cwd()
 
     def locate(path: Path) -> Path:
-        files = FileAccess(here, allowed=[here / path])
-        return files.for_writing(path, port) if port.name in spec.write_ports else here / path
+        files = FileAccess(here, allowed=[here / path], read=_files_read.get(set()))
+        if port.name in spec.write_ports:
+            return files.for_writing(path, port)
+        files.read.add(here / path)
+        return here / path
 
     return located(port, value, locate)

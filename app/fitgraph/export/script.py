@@ -159,9 +159,12 @@ class _Function:
                 "Unfreeze that, or freeze the writers themselves."
             )
         skipped = downstream(graph, held)
+        writers = [i for i, node in graph.nodes.items() if script.writes(node.type)]
+        # Writers come last, so that the files which they must spare are known by then.
+        last = downstream(graph, writers)
         body = [
             line
-            for node_id in in_file_order(graph)
+            for node_id in sorted(in_file_order(graph), key=last.__contains__)
             for line in self._statement(node_id, node_id in wanted, node_id in skipped)
         ]
         results = {key: Code(self._values.get(port, "None")) for key, port in outputs.items()}
@@ -169,7 +172,8 @@ class _Function:
             pairs = [f"{literal(key)}: {value}" for key, value in results.items()]
             parameters = [self._parameter(key, typed=False) for key in graph.inputs]
             ordered = sorted(parameters, key=lambda parameter: "=" in parameter)
-            head = [bracketed(f"def {name}(", ordered, "):", "")]
+            head = ["@fitgraph.protecting_inputs()"] if set(writers) - set(held) else []
+            head += [bracketed(f"def {name}(", ordered, "):", "")]
             return "\n".join([*head, *body, INDENT + bracketed("return {", pairs, "}", INDENT)])
 
         parameters = [self._parameter(key, typed=True) for key in graph.inputs]
