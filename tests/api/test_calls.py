@@ -78,3 +78,11 @@ def test_a_wrong_call_says_what_is_wrong(attempt, words):
 def test_a_misspelt_node_is_offered_the_nearest():
     with pytest.raises(AttributeError, match='"read_csv"'):
         nodes.read_cvs  # noqa: B018
+
+
+def test_a_mixed_column_of_a_frame_stops_only_the_nodes_that_use_it():
+    frame = pd.DataFrame({"x": [1, 2, 4], "y": [3, 5, 9], "size": [1.5, "unknown", None]})
+    fit = nodes.solve(*nodes.build_features(frame, target="y", terms="x"))
+    assert fit.coefficients["x"] == pytest.approx(2)
+    with pytest.raises(fitgraph.FitgraphError, match='"size" mixes text'):
+        nodes.build_features(frame, target="y", terms="size")

@@ -89,7 +89,7 @@ def test_a_failure_is_one_error_that_keeps_the_other_outputs(line):
     with pytest.raises(fitgraph.FitgraphError, match='Did you mean "data"'):
         line.run(dta=1)
     with pytest.raises(fitgraph.FitgraphError, match="cannot take this DataFrame"):
-        line.run(data=pd.DataFrame({"x": [1, "a"]}))
+        line.run(data=pd.DataFrame([[1, 2]], columns=["x", "x"]))
 
 
 def test_warnings_are_python_warnings_at_the_callers_line(line):

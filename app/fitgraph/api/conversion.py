@@ -13,7 +13,7 @@ from fitgraph.runtime import limits
 from fitgraph.runtime.errors import InputError, suggest
 from fitgraph.sdk import Input
 from fitgraph.values import Features, Items, Matrix, Record, Table, Value, Vector
-from fitgraph.values.columns import from_numpy, to_floats
+from fitgraph.values.columns import from_numpy, to_floats, with_problem
 
 Frames = Literal["arrow", "pandas", "polars"]
 
@@ -86,10 +86,7 @@ def _from_frame(given: Any) -> Value:
         cells = given.to_arrow() if library == "polars" else pa.array(given)
         return Vector(_table(pa.table({name: cells})))
     if library == "pandas":
-        # A named index is data, such as the dates of a time series.
-        named = all(name is not None and name not in given.columns for name in given.index.names)
-        frame = given.reset_index() if named else given
-        return _table(pa.Table.from_pandas(frame.rename(columns=str), preserve_index=False))
+        return _from_pandas(given)
     if library == "polars":
         return _table(given.lazy().collect().to_arrow())
     if hasattr(given, "__arrow_c_stream__"):
@@ -97,7 +94,27 @@ def _from_frame(given: Any) -> Value:
     raise TypeError("give a number, text, a list, a dict, an array or a data frame")
 
 
-def _table(data: pa.Table) -> Table:
+def _from_pandas(frame: Any) -> Table:
+    # A named index is data, such as the dates of a time series.
+    named = all(name is not None and name not in frame.columns for name in frame.index.names)
+    frame = (frame.reset_index() if named else frame).rename(columns=str)
+    mixed = [name for name, cells in frame.items() if cells.dtype == object and _is_mixed(cells)]
+    frame = frame.astype(dict.fromkeys(mixed, "string")) if mixed else frame
+    data = pa.Table.from_pandas(frame, preserve_index=False)
+    # As in a file, such a column stops only the nodes that use it.
+    problems = {
+        name: f'Column "{name}" mixes text with other values. Convert it to one type first, '
+        "as pandas.to_numeric and astype(str) do."
+        for name in mixed
+    }
+    return _table(data, problems)
+
+
+def _is_mixed(cells: Any) -> bool:
+    return len({isinstance(cell, str) for cell in cells.dropna()}) > 1
+
+
+def _table(data: pa.Table, problems: Mapping[str, str] | None = None) -> Table:
     """Give outside data the forms that readers give: plain text, and NaN as missing."""
     columns = []
     for column in data.columns:
@@ -110,7 +127,12 @@ def _table(data: pa.Table) -> Table:
             if np.count_nonzero(np.isnan(numbers)) > column.null_count:
                 column = from_numpy(numbers)
         columns.append(column)
-    return Table.from_arrow(pa.table(columns, names=data.column_names))
+    fields = [pa.field(n, c.type) for n, c in zip(data.column_names, columns, strict=True)]
+    if problems:
+        fields = [
+            with_problem(f, problems[f.name], "number") if f.name in problems else f for f in fields
+        ]
+    return Table.from_arrow(pa.table(columns, schema=pa.schema(fields)))
 
 
 def plain(value: object, tables: Frames | None = None) -> Any:
