@@ -12,11 +12,11 @@ from fitgraph.sdk import InputError, checkpoint, note, warn
 from fitgraph.values.partitions import Piece
 from fitgraph_nodes.read._files import opening
 from fitgraph_nodes.read._options import Options
+from fitgraph_nodes.read.readers import PARQUET_FILES
 
 if TYPE_CHECKING:
     from fitgraph_nodes.read._blocks import Block, BlockReader
 
-_PARQUET = (".parquet", ".pq", ".parq")
 _TEXT = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 _OTHER_TEXT = (".txt", ".dat", ".data", ".tab", ".gz")
 _BLOCKS_PER_PIECE = 4
@@ -40,7 +40,7 @@ class TextPiece:
 def open_dataset(path: Path, options: Options) -> tuple[pa.Schema, Sequence[Piece]]:
     files = files_in(path) if path.is_dir() else [path]
     with opening(files[0]), files[0].open("rb") as first:
-        parquet = first.read(5) == b"PAR1\x15" or files[0].name.lower().endswith(_PARQUET)
+        parquet = first.read(5) == b"PAR1\x15" or files[0].name.lower().endswith(PARQUET_FILES)
     schema, pieces = _parquet(files, options) if parquet else _text(files, options)
     note(f"{counted(len(files), 'file')}, read in {counted(len(pieces), 'part')}")
     return schema, pieces
@@ -55,7 +55,7 @@ def files_in(folder: Path) -> list[Path]:
     )
     parquet, text, other = (
         [file for file in files if file.name.lower().endswith(endings)]
-        for endings in (_PARQUET, _TEXT, _OTHER_TEXT)
+        for endings in (PARQUET_FILES, _TEXT, _OTHER_TEXT)
     )
     if parquet and text:
         raise InputError(

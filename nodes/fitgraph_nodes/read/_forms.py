@@ -68,6 +68,8 @@ _NUMBER = re.compile(
     r"|(?i:inf(?:inity)?))"
     rf"(?P<after>\)?\s*+(?P<suffix>{_CURRENCY}|%)?\s*+[-)]?)"
 )
+# How a spreadsheet's accounting format writes zero.
+_NIL = re.compile(rf"({_CURRENCY})\s*+-|-\s*+({_CURRENCY})")
 _MEASURE = re.compile(
     r"[-+−]?[0-9][0-9.,]*+\s?(?!(?:st|nd|rd|th)$)(?P<unit>(?:[^\W\d]|[°/ ]){1,12}+)"
     r"|[<>≤≥~≈]=? ?-?[0-9.,]++|-?[0-9][0-9.,]*+ ?(?:[*†]+|\[\w+\])"
@@ -142,6 +144,8 @@ def form_of(cell: str) -> Form:
         return Form(Look.WORDS)
     if number := _number(text, cell.index(text)):
         return number
+    if nil := _NIL.fullmatch(text):
+        return Form(Look.UNMARKED, nil[1] or nil[2])
     if match_date(text):
         return Form(Look.DATE)
     if measure := _MEASURE.fullmatch(text):
@@ -194,7 +198,7 @@ def number_in(cell: str, decimal: str) -> float | None:
     if not is_number(form.look, decimal):
         return None
     kept = "".join(c for c, keep in zip(cell, kept_characters(cell, decimal), strict=True) if keep)
-    return float(kept.replace(",", ".")) * (-1 if form.negative else 1)
+    return float(kept.replace(",", ".") or 0) * (-1 if form.negative else 1)
 
 
 def is_number(look: Look, decimal: str) -> bool:

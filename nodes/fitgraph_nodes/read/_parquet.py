@@ -20,6 +20,7 @@ from fitgraph_nodes.read._files import opening, require_unchanged
 PIECE_ROWS = 2**18
 _LARGEST_GROUP_ROWS = 2**21
 _READ_BUFFER_BYTES = 2**20
+_FEW_PIECES, _FEW_COLUMNS = 8, 64
 _LARGEST_EXACT = 2**53
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days since 1970
 
@@ -175,11 +176,9 @@ def read_whole(path: Path) -> pa.Table:
     pieces = pieces_of(path, split=False)
     schema = pieces[0].file.schema
     # Columns are read apart where there are too few row groups to keep the cores busy.
-    lots = (
-        [[name] for name in schema.names] if len(pieces) < 8 > len(schema) / 8 else [schema.names]
-    )
-    if sum(piece.n_rows for piece in pieces) < PIECE_ROWS:
-        lots = [schema.names]
+    large = sum(piece.n_rows for piece in pieces) >= PIECE_ROWS
+    apart = large and len(pieces) < _FEW_PIECES and len(schema) < _FEW_COLUMNS
+    lots = [[name] for name in schema.names] if apart else [schema.names]
     tasks = [(piece, names) for piece in pieces for names in lots]
     chunks: dict[str, list[pa.Array]] = {name: [] for name in schema.names}
     for part in map_partitions(lambda task: task[0].read(task[1]), tasks):

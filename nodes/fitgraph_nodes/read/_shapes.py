@@ -91,4 +91,6 @@ class Shapes:
         kept[kept == ord(",")] = ord(".")
         edges = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
         sizes = to_floats(masked(_pack(edges, kept), lengths > 0).cast(pa.float64()))
+        nil = self.where(lambda form: is_number(form.look, decimal) and form.digits == (0, 0))
+        sizes = np.where(nil, 0.0, sizes)
         return np.where(self.where(lambda form: form.negative), -sizes, sizes)

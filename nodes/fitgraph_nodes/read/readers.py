@@ -10,7 +10,7 @@ from fitgraph.sdk import Advanced, Multiline, Range, Reads, Table, node
 
 TEXT_FILES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data", ".gz")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET_FILES = (".parquet", ".pq")
+PARQUET_FILES = (".parquet", ".pq", ".parq")
 
 Setting = Annotated[str, Advanced()]
 Lines = Annotated[int | None, Range(0), Advanced()]
@@ -20,8 +20,8 @@ DateOrder = Annotated[Literal["auto", "day first", "month first", "year first"],
 Reader = TypeVar("Reader", bound=Callable[..., Table])
 
 _SETTINGS = {
-    "missing": ("More markers of a missing value, with `;` between them, such as `-999;pending`."),
-    "separator": ("One character, or `tab`, `spaces`, `wide spaces` or `none`. Empty finds it."),
+    "missing": "More markers of a missing value, with `;` between them, such as `-999;pending`.",
+    "separator": "One character, or `tab`, `spaces`, `wide spaces` or `none`. Empty finds it.",
     "decimal": "The decimal mark. The other of the two groups thousands.",
     "date_order": "How to read a date such as 01/02/2021.",
     "header_line": "The number of the line with the column names, or 0 if there is none.",
@@ -31,7 +31,7 @@ _SETTINGS = {
     ),
     "text_columns": "Columns to keep as they are written, with commas between their names.",
     "number_columns": "Columns to read as numbers even if they look like codes.",
-    "encoding": ("Such as `cp1251` or `shift_jis`. Empty finds UTF-8, UTF-16 and Windows Latin."),
+    "encoding": "Such as `cp1251` or `shift_jis`. Empty finds UTF-8, UTF-16 and Windows Latin.",
 }
 
 

@@ -158,3 +158,8 @@ class TestFarDownALargeFile:
         table = read("x,y\n" + "pending,1\n" * 300 + "5,1\n" * 1000)
         with pytest.raises(InputError, match='line 2, column "x": "pending"'):
             table.usable("x")
+
+
+@pytest.mark.parametrize("amounts", [(" $12.50 ", " $-   "), ("12,50 €", " -   € ")])
+def test_a_dash_with_a_currency_sign_is_zero(read, amounts):
+    assert cells(read("n;cost\n1;{}\n2;{}\n3;-\n".format(*amounts)))["cost"] == [12.5, 0, None]
