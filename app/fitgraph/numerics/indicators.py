@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from fitgraph.numerics.arrays import Floats, Indices
+from fitgraph.numerics.arrays import Floats, Indices, triangle_of
 from fitgraph.numerics.basis import Basis, Monomial, Variable
 
 # With fewer indicators than this, BLAS is quicker on the dense columns.
@@ -53,7 +53,11 @@ class ByLevel:
     terms: tuple[_Term, ...]
 
     def _blocks(
-        self, variables: Sequence[Variable], rows: int, target: Floats | None
+        self,
+        variables: Sequence[Variable],
+        rows: int,
+        target: Floats | None = None,
+        row_weights: Floats | None = None,
     ) -> Iterator[tuple[slice, Floats, Floats, list[Indices]]]:
         for (stretch, dense), (_, factors) in zip(
             self.dense.blocks(variables, rows, target, block_rows=_BLOCK_ROWS),
@@ -66,12 +70,15 @@ class ByLevel:
                 if isinstance(variable := variables[first], Indicator)
             }
             slots = [term.slots[tuple(codes[c] for c in term.categories)] for term in self.terms]
+            if row_weights is not None:
+                dense *= (roots := np.sqrt(row_weights[stretch]))
+                factors *= roots
             yield stretch, dense, factors, slots
 
     def predict(self, variables: Sequence[Variable], rows: int, weights: Floats) -> Floats:
         """The columns times the weights. The caller blanks any row that has no level."""
         result = np.empty(rows)
-        for stretch, dense, factors, slots in self._blocks(variables, rows, None):
+        for stretch, dense, factors, slots in self._blocks(variables, rows):
             result[stretch] = weights[self.dense_columns] @ dense
             for term, slot in zip(self.terms, slots, strict=True):
                 result[stretch] += np.append(weights[term.columns], 0)[slot] * factors[term.factor]
@@ -83,10 +90,7 @@ class ByLevel:
         """F'F, with the target as the last column."""
         products = np.zeros((self.size + 1, self.size + 1))
         places = np.append(self.dense_columns, self.size)
-        for stretch, dense, factors, slots in self._blocks(variables, len(target), target):
-            if row_weights is not None:
-                dense *= (roots := np.sqrt(row_weights[stretch]))
-                factors *= roots
+        for _, dense, factors, slots in self._blocks(variables, len(target), target, row_weights):
             products[np.ix_(places, places)] += np.dot(dense, dense.T)
             for number, (term, slot) in enumerate(zip(self.terms, slots, strict=True)):
                 own, width = factors[term.factor], len(term.columns) + 1
@@ -102,6 +106,36 @@ class ByLevel:
                     products[np.ix_(columns, term.columns)] += sums[:, :-1]
                     products[np.ix_(term.columns, columns)] += sums[:, :-1].T
         return products
+
+    def condensed_blocks(
+        self, variables: Sequence[Variable], target: Floats, row_weights: Floats | None
+    ) -> Iterator[Floats]:
+        """Blocks like `Basis.blocks`, with the same triangle and far fewer rows."""
+        places, height = np.append(self.dense_columns, self.size), max(2_048, 2 * self.size)
+        for _, dense, factors, slots in self._blocks(variables, len(target), target, row_weights):
+            rows, levels = _condensed(np.vstack([dense, factors]).T, np.array(slots))
+            for start in range(0, len(rows), height):
+                part = rows[start : start + height].T
+                # The spare last column takes the rows that a term has no column for.
+                block = np.zeros((self.size + 2, part.shape[1]))
+                block[places] = part[: len(places)]
+                for term, slot in zip(self.terms, levels[:, start : start + height], strict=True):
+                    columns = np.append(term.columns, -1)[slot]
+                    block[columns, np.arange(len(slot))] = part[len(places) + term.factor]
+                yield block[:-1]
+
+
+def _condensed(rows: Floats, levels: Indices) -> tuple[Floats, Indices]:
+    """Rows with the same levels fill the same few columns, so their triangle can stand in."""
+    order = np.lexsort(levels)
+    rows, levels, width = rows[order], levels[:, order], rows.shape[1]
+    edges = np.flatnonzero(np.diff(levels, prepend=-1, append=-1).any(0))
+    needed = np.ones(len(rows), np.bool_)
+    for group in np.flatnonzero(np.diff(edges) > width):
+        start, stop = edges[group : group + 2]
+        rows[start : start + width] = triangle_of(rows[start:stop])
+        needed[start + width : stop] = False
+    return rows[needed], levels[:, needed]
 
 
 def by_level(basis: Basis, variables: Sequence[Variable]) -> ByLevel | None:

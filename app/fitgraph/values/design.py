@@ -1,6 +1,6 @@
 """A design: the recipe for a model's columns, with the category levels it found."""
 
-import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -85,14 +85,16 @@ class Design:
 
     @cached_property
     def constant_columns(self) -> list[int]:
-        """The columns that add up to 1: the intercept, or every level of a category."""
+        """The columns that add up to 1: the intercept, or every cell of some categories."""
         if self.recipe.intercept:
             return [0]
-        place = {monomial: column for column, monomial in enumerate(self.monomials)}
-        for _, variables in itertools.groupby(sorted(self.indicators), self.owners.__getitem__):
-            found = [place.get(((variable, 1),)) for variable in variables]
-            if None not in found:
-                return cast(list[int], found)
+        cells: dict[tuple[int, ...], list[int]] = {}
+        for column, monomial in enumerate(self.monomials):
+            if all(variable in self.indicators for variable, _ in monomial):
+                cells.setdefault(tuple(self.owners[v] for v, _ in monomial), []).append(column)
+        for owners, columns in cells.items():
+            if len(columns) == math.prod(self.factors[owner].width for owner in owners):
+                return columns
         return []
 
     @cached_property

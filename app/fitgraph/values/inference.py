@@ -157,6 +157,7 @@ class _Influence:
     linear: Linear
     inference: Inference
 
+    @np.errstate(over="ignore", invalid="ignore")
     def __call__(self, variables: Sequence[Variable], rows: int) -> Floats:
         """x'(X'X)⁻¹x for each row."""
         result = np.empty(rows)
@@ -198,6 +199,7 @@ class _Diagnosis:
         return from_numpy(self.columns(partition)[place])
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _limits(
     influence: _Influence, margin: float, variables: Sequence[Variable], rows: int
 ) -> list[Floats]:

@@ -21,9 +21,7 @@ _SEED = 2_718_281_828
 def standardiser(problem: Problem) -> Callable[[Summary], Standardised]:
     """Terms are standardised by the rows of each summary, unless Scale Features scaled them."""
     basis, scaling = problem.basis, problem.training.features.scaling
-    terms, spreads = basis.terms_in_basis(), scaling.spreads if scaling else None
-    if not np.isfinite(terms).all():
-        raise InputError("The terms are too large to standardise. Use larger units.")
+    terms, spreads = problem.terms_in_basis(), scaling.spreads if scaling else None
     return lambda summary: Standardised.of(summary, terms, basis.intercept, spreads)
 
 

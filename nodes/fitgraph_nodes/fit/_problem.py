@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from typing import NamedTuple
 
@@ -69,15 +69,17 @@ def weighted_blocks(reader: CaseReader, basis: Basis, cases: Cases) -> Iterator[
 
 def summarise(reader: CaseReader, basis: Basis, cases: Cases, stable: bool) -> Summary:
     variables = reader.design.variables(cases.factors)
-    if not stable and (quicker := by_level(basis, variables)):
+    quicker, rows = by_level(basis, variables), len(cases.target)
+    weight = float(cases.weights.mean()) if rows and cases.weights is not None else 1.0
+    if quicker and not stable:
         products = quicker.cross_products(variables, cases.target, cases.weights)
-        summary = Summary(products, len(cases.target), stable)
+        return Summary(products, rows, stable, weight)
+    if quicker:
+        blocks = quicker.condensed_blocks(variables, cases.target, cases.weights)
     else:
-        found = (Summary.of(block, stable) for block in weighted_blocks(reader, basis, cases))
-        summary = sum(found, Summary.empty(basis.size + 1, stable))
-    if cases.weights is None or not summary.rows:
-        return summary
-    return replace(summary, mean_weight=float(cases.weights.mean()))
+        blocks = weighted_blocks(reader, basis, cases)
+    total = sum((Summary.of(b, stable) for b in blocks), Summary.empty(basis.size + 1, stable))
+    return Summary(total.matrix, rows, stable, weight)
 
 
 class Problem:
@@ -172,6 +174,14 @@ class Problem:
         low, high = extent.low[owners], extent.high[owners]
         low[list(self.design.indicators)] = high[list(self.design.indicators)] = 0
         return column_noise(self.basis, low, high)
+
+    def terms_in_basis(self) -> Floats:
+        """The terms as typed, which may overflow where the basis does not."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            terms = self.basis.terms_in_basis()
+        if not np.isfinite(terms).all():
+            raise InputError("The terms overflow. Use larger units, a lower degree, or Solve.")
+        return terms
 
     def misfit(self, weights: DoubleDouble, exact: bool) -> Misfit:
         passes = self.table.map(partial(_misfit, self.reader, self.basis, weights, exact))

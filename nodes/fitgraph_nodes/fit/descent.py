@@ -151,7 +151,7 @@ class _Landscape:
         self.columns, self.target = root[:, :-1], root[:, -1]
         self.sizes = nonzero(np.sqrt(np.einsum("ij,ij->j", self.columns, self.columns)))
         self.zero = np.zeros(basis.size)
-        self.wired = basis.terms_in_basis()
+        self.wired = problem.terms_in_basis()
         place = {monomial: column for column, monomial in enumerate(problem.design.monomials)}
         self.terms = [place[monomial] for monomial in basis.monomials]
         scaling = problem.training.features.scaling

@@ -90,7 +90,7 @@ def _path(rows: Standardised, penalties: Floats, final: bool = False) -> Floats:
             )
         found = np.array([np.interp(alphas, knots[::-1], term[::-1]) for term in at_knots])
         if not final:
-            return found * unit
+            return np.asarray(found * unit)
         start = found[:, 0]
     options = {"tol": 1e-8, "max_iter": 10_000} if final else {}
     with convergence_failures() as failures:

@@ -49,6 +49,11 @@ def held_out_errors(model: Model, training: Training, trial: Trial) -> Floats:
     if least_squares and folds.count == training.table.n_rows and not folds.forward:
         return _by_leverage(model, training, trial)
     limits.require_within(folds.count, limits.FOLDS, "folds to fit", "Use k-fold with 10 folds.")
+    if not least_squares and isinstance(model.method.settings.get("start"), dict):
+        warn(
+            "Each fold starts from another fit's coefficients. If that fit saw these rows, the "
+            "errors are too low. Unwire the start."
+        )
     penalty = cast(float | None, model.method.settings.get("penalty"))
     fixed_ridge = model.method.name == ridge.NAME and penalty is not None
     if not least_squares and (not fixed_ridge or model.design.recipe.scaling):

@@ -12,6 +12,8 @@ from fitgraph.sdk import InputError, Vector, node, note, warn
 from fitgraph.values.columns import to_floats
 from fitgraph.values.partitions import Partition
 
+_SMALLEST_SQUARE = 1e-305
+
 
 @dataclass(frozen=True, eq=False)
 class Errors:
@@ -38,8 +40,18 @@ class Errors:
 
     @property
     def r_squared(self) -> float:
-        varies = self.actual.high[0] > self.actual.low[0]
-        return 1 - self.squared / float(self.actual.squares[0]) if varies else math.nan
+        spread = float(self.actual.squares[0])
+        varies = self.actual.high[0] > self.actual.low[0] and spread > 0
+        return 1 - self.squared / spread if varies else math.nan
+
+    @property
+    def mean_square(self) -> float:
+        if self.absolute and not _SMALLEST_SQUARE < self.squared < math.inf:
+            raise InputError(
+                "The errors are infinite, or too large or small to square. Check the values, "
+                "or use other units."
+            )
+        return self.squared / self.rows
 
     @classmethod
     def of(cls, predicted: np.ndarray, actual: np.ndarray) -> "Errors":
@@ -136,7 +148,7 @@ def score(predicted: Vector, actual: Vector) -> Scores:
     errors = _covered(predicted, actual)
     rows = errors.rows
     mape = 100 * errors.relative / rows if math.isfinite(errors.relative) else math.nan
-    rmse = math.sqrt(errors.squared / rows)
+    rmse = math.sqrt(errors.mean_square)
     return Scores(errors.absolute / rows, rmse, errors.r_squared, mape, rows)
 
 
@@ -151,5 +163,4 @@ def cost(predicted: Vector, actual: Vector) -> float:
     actual
         The true values of the same rows.
     """
-    errors = _covered(predicted, actual)
-    return errors.squared / (2 * errors.rows)
+    return _covered(predicted, actual).mean_square / 2

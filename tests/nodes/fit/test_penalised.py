@@ -1,8 +1,13 @@
+from threading import Event
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import HuberRegressor, Lasso, Ridge
 
+from fitgraph.runtime.context import Context, running_in
+from fitgraph.runtime.errors import Cancelled
+from fitgraph.values import Vector
 from fitgraph_nodes.features import build_features, scale_features
 from fitgraph_nodes.fit.estimators import boosted_trees, huber
 from fitgraph_nodes.fit.lasso import lasso
@@ -82,3 +87,49 @@ def test_boosted_trees_find_a_step_that_a_line_cannot():
     model = boosted_trees(*build_features(table_of(x=x, y=10.0 * (x > 0.5)), "y"))
 
     assert_allclose(model.predict(table_of(x=[0.1, 0.9])), [0, 10], atol=0.01)
+
+
+@pytest.mark.parametrize("weight", [1e-9, 3.0, 1e9])
+def test_equal_weights_in_ridge_only_change_the_penaltys_units(weight):
+    x, y, table = made_up(40, 5)
+    built, weights = build_features(table, "y"), Vector.of(np.full(40, weight))
+    expected = Ridge(7.0).fit(standardised(x), y, sample_weight=weights.to_numpy())
+
+    typed = ridge(*built, 7.0, weights).model
+
+    assert_allclose(typed.predict(table), expected.predict(standardised(x)), atol=1e-9)
+    assert_allclose(ridge(*built, None, weights).penalty, weight * ridge(*built).penalty)
+
+
+@pytest.mark.parametrize("rows", [300, 30_000])
+def test_lasso_reaches_its_minimum_on_powers_of_years(rows):
+    x = np.linspace(1990, 2020, rows)
+    y = np.sin(x / 5)
+    table = table_of(x=x, y=y)
+
+    with warnings_given() as said:
+        model, coefficients = lasso(*build_features(table, "y", degree=4), 1e-6)
+
+    # At the minimum, each slope of J is the penalty, or less for a term that is left at zero.
+    residuals, found = y - model.predict(table).to_numpy(), numbers(coefficients)[1:]
+    slopes = residuals @ standardised(x[:, None] ** [1, 2, 3, 4]) / rows / 1e-6
+    assert not said and (found == 0).any() and (abs(slopes) < 1.001).all()
+    assert_allclose(slopes[found != 0], np.sign(found[found != 0]), rtol=1e-3)
+
+
+def test_lasso_agrees_with_scikit_learn_on_hundreds_of_terms():
+    x, y, table = made_up(400, 320)
+    expected = Lasso(0.05, tol=1e-12).fit(standardised(x), y)
+
+    model = lasso(*build_features(table, "y"), 0.05).model
+
+    assert_allclose(model.predict(table), expected.predict(standardised(x)), atol=1e-5)
+
+
+def test_stop_is_obeyed_between_trees():
+    stop = Event()
+    built = build_features(made_up(60, 2)[2], "y")
+    context = Context(stop, lambda done: stop.set() if 0 < done < 0.5 else None)
+
+    with running_in(context), pytest.raises(Cancelled):
+        boosted_trees(*built, trees=50)
