@@ -54,12 +54,17 @@ def ms(seconds):
     return f"{1000 * median(seconds):.1f} ms (worst {1000 * max(seconds):.0f})"
 
 
-def start(_):
+def start(folder):
+    # Both start from compiled modules, as they do once installed.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "compiled")
+
     def once(code):
         return timed(
             lambda: subprocess.run([sys.executable, "-c", FIRST_PAINT.format(code)], check=True)
         )
 
+    once(OURS)
     bare, ours = map(median, zip(*[(once(BARE), once(OURS)) for _ in range(7)], strict=True))
     report(
         "First window / a bare NodeGraphQt viewer",
@@ -274,11 +279,16 @@ def stop(folder):
 
 def split(folder):
     from fitgraph.document.graph import Port
+    from fitgraph.document.selection import Selection
 
     nodes, editor = large_comparison(folder, 2_000_000, ".csv"), open_editor()
     # A small run first, so that the full one is not charged for imports.
     editor.load(comparison(ROOT / "graphs/data/housing.csv"))
     full = timed(lambda: editor.load(nodes))
+
+    # As for a user, the viewer is showing the split that is being changed.
+    editor.session.select(Selection.of("split"))
+    editor.settle()
 
     def change(fraction):
         editor.workspace.set_value(Port("split", "fraction"), fraction)

@@ -306,7 +306,8 @@ def assert_canvas_is_document(driver):
     assert {item.group_id for item in of(GroupItem)} == graph.groups.keys()
     assert {key for key, item in nodes.items() if item.chosen} == workspace.selection.nodes
     specs = Specs(workspace.registry, workspace.root).of_graph(graph)
-    for key, item in nodes.items():
+    for key in (key for key in nodes if not workspace.supplied(key)):
+        item = nodes[key]
         assert item.face == face_of(
             graph.nodes[key], specs[key], workspace.results[key], item.face.tags
         )

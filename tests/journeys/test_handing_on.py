@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from fitgraph.document.codec import read_graph
 from fitgraph.document.graph import Port
 from fitgraph.engine.registry import Registry
-from tests.journeys.driver import RIGHT, assert_canvas_is_document
+from tests.journeys.driver import RIGHT, assert_canvas_is_document, wait_until
 
 PLUG_IN = '''
 from fitgraph.sdk import node
@@ -61,6 +61,8 @@ def test_a_custom_node_computes_what_its_nodes_did_and_expands_again(collapsed):
     assert collapsed.graph.nodes["design"].wires["degree"] == Port("order", "value")
     assert collapsed.value("fit.coefficients")["area"] == pytest.approx(139.210674)
     assert_canvas_is_document(collapsed)
+    collapsed.menu("Node", "Remove Unused")
+    assert not collapsed.graph.definitions
 
 
 def test_an_edit_inside_shows_live_values_and_changes_every_use(collapsed):
@@ -69,6 +71,7 @@ def test_an_edit_inside_shows_live_values_and_changes_every_use(collapsed):
     collapsed.double_click(collapsed.body("fitter"))
     collapsed.settle()
     assert "47 rows" in collapsed.text_on("fit")
+    assert collapsed.face("design").inputs["degree"].wired
 
     collapsed.set_on_node("design.terms", "area")
     collapsed.click(collapsed.button("← Back"))
@@ -166,3 +169,12 @@ def test_a_plug_in_works_and_is_named_by_its_placeholder_where_it_is_missing(sta
     without.save_as(folder / "b.graph.json")
 
     assert read_graph(folder / "b.graph.json") == read_graph(folder / "a.graph.json")
+
+
+def test_data_files_are_watched_from_inside_a_custom_node_too(collapsed, folder):
+    collapsed.keys("Return")
+    collapsed.settle()
+
+    (folder / "housing.csv").write_text("area,rooms,price\n1,1,1\n2,1,3\n3,2,2\n5,4,7\n6,1,1\n")
+
+    wait_until(lambda: ", 5 rows" in collapsed.text_on("fit"))

@@ -109,18 +109,16 @@ def test_the_table_sorts_summarises_and_copies(fitted):
     assert "max\xa05" in fitted.window.viewer.view.caption.text()
 
 
-def test_the_table_scrolls_to_the_last_of_ten_million_rows(editor):
-    editor.load({"x": {"type": "code.block", "set": {"code": "0"}}})
+def test_the_table_scrolls_to_the_last_of_ten_million_rows(editor, folder):
+    pq.write_table(pa.table({"x": np.arange(10_000_000, dtype=np.int32)}), folder / "x.parquet")
+    editor.load({"x": {"type": "table.read_parquet", "set": {"path": "x.parquet"}}})
     table = editor.window.viewer.view.table
     editor.inspect("x")
-    table.show()
-    table.show_rows(pa.table({"x": np.arange(10_000_000, dtype=np.int32)}))
-    editor.settle()
 
     editor.click(cell(editor, 0, 0))
     editor.keys("Ctrl+End")
-    last = table.rowAt(table.viewport().height() - 30)
-    assert last > 9_999_990 and table.currentIndex().data() == "9,999,999"
+    editor.settle()
+    assert table.rowAt(0) > 9_999_900 and table.currentIndex().data() == "9,999,999"
 
     editor.keys("Ctrl+A", "Ctrl+C")
     editor.settle()
@@ -215,3 +213,21 @@ def test_the_theme_follows_the_system_until_one_is_chosen(fitted, monkeypatch):
     hints.colorSchemeChanged.emit(Qt.ColorScheme.Light)
 
     assert fitted.canvas.grab().toImage().pixelColor(11, 11).lightness() > 128
+
+
+def test_undo_in_a_field_whose_text_is_applied_undoes_the_edit(fitted):
+    field = fitted.inspect("design")["terms"]
+    fitted.fill(field, "area")
+
+    fitted.keys("Ctrl+Z")
+
+    assert field.text() == "area, rooms" and not fitted.workspace.dirty
+
+
+def test_an_advanced_input_is_wired_by_dropping_on_its_node(fitted):
+    switch = fitted.add("boolean", 300, 500)
+    assert "intercept" not in fitted.face("design").inputs
+
+    fitted.drag(fitted.output(f"{switch}.value"), fitted.header("design"))
+
+    assert list(fitted.value("fit.coefficients")) == ["area", "rooms"]

@@ -146,6 +146,8 @@ def expand(graph: Graph, node_id: str, definition: Graph) -> clipboard.Pasted:
         return {Port(node_id, n): Port(pasted.ids[p.node], p.name) for n, p in ports.items()}
 
     graph, inputs = pasted.graph, inner(definition.inputs)
+    for key in pasted.ids.values() if node.frozen else ():
+        graph = edits.change_node(graph, key, frozen=True)
     for outer, port in inputs.items():
         if outer.name in node.values:
             graph = edits.set_value(graph, port, node.values[outer.name])

@@ -62,6 +62,7 @@ class Completion(QCompleter):
             return
         popup = self.popup()
         assert popup is not None
+        popup.setProperty("role", "popup")
         self._word = word
         self._names.setStringList(names[:_MOST_OFFERS])
         if names:

@@ -5,8 +5,8 @@ A field changes its input only when the user has changed the field.
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QTextCursor, QWheelEvent
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence, QTextCursor, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QSlider, QWidget
 
 from fitgraph.document.graph import Port
@@ -22,7 +22,22 @@ from fitgraph.workspace.typed import typed_text
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 # A list of completions, or a look at another program, does not end the typing.
 _BRIEFLY = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
+_HISTORY_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
 _SLIDER_TICKS = 1000
+
+
+class _Manners(QObject):
+    """What text fields share: leaving one applies it, and Undo may belong to the graph."""
+
+    def eventFilter(self, field: QObject, event: QEvent) -> bool:
+        if not isinstance(field, LineField | LinesField):
+            return False
+        if isinstance(event, QFocusEvent) and event.lostFocus() and event.reason() not in _BRIEFLY:
+            field.commit()
+            field.finished.emit()
+        elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            return not field.isModified() and any(map(event.matches, _HISTORY_KEYS))
+        return False
 
 
 class LineField(QLineEdit):
@@ -34,6 +49,7 @@ class LineField(QLineEdit):
         super().__init__(placeholderText=binding.hint, maxLength=2**30)
         self.binding = binding
         self._completion = Completion(self, self._replace)
+        self.installEventFilter(_Manners(self))
         self.refresh()
         if isinstance(binding, InputBinding):
             port = binding.input
@@ -77,12 +93,6 @@ class LineField(QLineEdit):
                 before = self.text()[: self.cursorPosition()]
                 self._completion.offer(*self.binding.completions(before), self.rect())
 
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        super().focusOutEvent(event)
-        if event.reason() not in _BRIEFLY:
-            self.commit()
-            self.finished.emit()
-
     def _replace(self, count: int, text: str) -> None:
         self.cursorBackward(True, count)
         self.insert(text)
@@ -105,6 +115,7 @@ class LinesField(QPlainTextEdit):
         super().__init__(placeholderText=binding.hint, tabChangesFocus=True)
         self.binding = binding
         self._completion = Completion(self, self._replace)
+        self.installEventFilter(_Manners(self))
         self.setToolTip("Ctrl+Enter applies the text")
         self.setFixedHeight(96)
         if isinstance(binding, InputBinding):
@@ -112,13 +123,16 @@ class LinesField(QPlainTextEdit):
             self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.refresh()
 
+    def isModified(self) -> bool:
+        return self.document().isModified()
+
     def refresh(self) -> None:
         text = self.binding.read()
-        if text is not None and text != self.toPlainText() and not self.document().isModified():
+        if text is not None and text != self.toPlainText() and not self.isModified():
             self.setPlainText(text)
 
     def commit(self) -> bool:
-        if not self.document().isModified():
+        if not self.isModified():
             return True
         self.document().setModified(False)
         return self.binding.write(self.toPlainText())
@@ -139,12 +153,6 @@ class LinesField(QPlainTextEdit):
                 cursor = self.textCursor()
                 before = cursor.block().text()[: cursor.positionInBlock()]
                 self._completion.offer(*self.binding.completions(before), self.cursorRect())
-
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        super().focusOutEvent(event)
-        if event.reason() not in _BRIEFLY:
-            self.commit()
-            self.finished.emit()
 
     def _replace(self, count: int, text: str) -> None:
         cursor = self.textCursor()

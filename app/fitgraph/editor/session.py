@@ -22,7 +22,7 @@ from fitgraph.workspace.running import Run
 from fitgraph.workspace.workspace import Workspace
 
 # A run that ends this soon is shown in the same frame as its edit, so that nothing flickers.
-_SAME_FRAME_SECONDS = 0.012
+_SAME_FRAME_SECONDS = 0.025
 _PROGRESS_MS = 40
 _WATCH_MS = 500
 

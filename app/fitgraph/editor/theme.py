@@ -51,9 +51,7 @@ class Theme:
     def icon(self, name: str, colour: str = "label") -> QIcon:
         import qtawesome
 
-        icon: QIcon = qtawesome.icon(
-            f"ph.{name}", color=self[colour], color_disabled=self["border"]
-        )
+        icon: QIcon = qtawesome.icon(f"ph.{name}", color=self[colour], color_disabled=self["faint"])
         return icon
 
     def palette(self) -> QPalette:
@@ -62,9 +60,7 @@ class Theme:
             for role in roles:
                 palette.setColor(role, self[name])
         for role in _PALETTE["text"]:
-            palette.setColor(
-                QPalette.ColorGroup.Disabled, role, self["idle" if self.dark else "dim"]
-            )
+            palette.setColor(QPalette.ColorGroup.Disabled, role, self["faint"])
         return palette
 
     def apply(self) -> None:

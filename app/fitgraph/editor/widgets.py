@@ -46,6 +46,14 @@ def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
     return result
 
 
+def notice(text: str = "") -> QLabel:
+    """A label on a tinted ground, whose text can be selected."""
+    result = label(text, "state")
+    result.setMargin(6)
+    result.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return result
+
+
 def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:
     result = QPushButton(literal(text))
     result.setProperty("role", role)

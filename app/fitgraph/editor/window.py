@@ -101,6 +101,7 @@ class Window(QMainWindow):
         if page != "welcome" and self.page == "welcome":
             self.menus.draw_icons()
         self.page = page
+        self.toast.hide()
         self._stack.setCurrentWidget(self._pages[page])
         self.menus.toolbar.setVisible(page != "welcome")
         if page == "canvas":
@@ -211,9 +212,10 @@ class Window(QMainWindow):
         session.changed.connect(self._on_change)
         session.edited.connect(self._offer_relink)
         session.results_changed.connect(self._offer_relink)
-        session.run_changed.connect(menus.refresh)
+        session.run_changed.connect(menus.refresh_stop)
         session.theme_changed.connect(menus.draw_icons)
         session.said.connect(self.toast.say)
+        session.edited.connect(self.toast.hide)
         session.changed_on_disk.connect(partial(files.offer_reload, self))
         self.canvas.menu_wanted.connect(menus.pop_up)
         self.canvas.node_opened.connect(self._open_node)

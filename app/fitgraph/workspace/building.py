@@ -16,7 +16,7 @@ from fitgraph.engine.registry import Registry
 from fitgraph.engine.specs import with_packages
 from fitgraph.engine.validation import require_known_ports
 from fitgraph.runtime.errors import EditError
-from fitgraph.sdk import NodeSpec, Reads
+from fitgraph.sdk import Items, NodeSpec, Reads
 from fitgraph.workspace import wiring
 from fitgraph.workspace.face import WIDTH, expected_size
 from fitgraph.workspace.search import Entry
@@ -166,12 +166,27 @@ def collapse(workspace: Workspace, title: str) -> None:
     workspace.edit_root("Collapse", root, select=Selection.of(node_id))
 
 
+def mapped_inputs(workspace: Workspace, node_id: str) -> list[str]:
+    """The wired inputs of a node at which a list makes it run once for each item."""
+    ports = workspace.specs[node_id].input_named
+    return [
+        name
+        for name, source in workspace.graph.nodes[node_id].wires.items()
+        if isinstance(
+            value := workspace.results[source.node].result.outputs.get(source.name), Items
+        )
+        and not ports[name].type.takes_whole(value)
+    ]
+
+
 def expand(workspace: Workspace, node_id: str) -> None:
     """Put a custom node's contents in its place, and move what is on its right out of the way."""
     graph = workspace.graph
     definition = workspace.lookup.definition(graph.nodes[node_id].type)
     if definition is None:
         raise EditError("Only a custom node can be expanded. Select one first.")
+    if graph.nodes[node_id].lacing != "match":
+        raise EditError('Its lacing would be lost. Set the lacing to "match", then expand it.')
     lefts = [x for x, _ in definition.layout.values()] or [0]
     edge = graph.layout[node_id][0] + WIDTH
     width = max(lefts) - clipboard.corner(definition)[0]

@@ -147,14 +147,15 @@ def _gist(shown: Shown) -> tuple[str, Tone]:
         ], "error" if shown.state is State.FAILED else "detail"
     if shown.lines and _FIGURE.fullmatch(shown.lines[0]):
         return shown.lines[0], "figure"
-    short = all(len(line) < 24 for line in shown.lines)
-    listed = isinstance(next(iter(result.outputs.values()), None), Items)
     lines = shown.lines[:3] if shown.named else shown.lines[:1]
-    if listed and len(shown.lines) <= 4 and short:
-        lines = shown.lines[1:] or lines
-    return "\n".join(
-        line[:80].split(" × ")[0] if shown.named else line[:80] for line in lines
-    ), "value"
+    value = next(iter(result.outputs.values()), None)
+    if isinstance(value, Items) and 0 < len(value) < len(shown.lines):
+        items = [line.partition("=")[2] or line for line in shown.lines[1:]]
+        if all(_FIGURE.fullmatch(item.rpartition(" ")[2]) for item in items):
+            lines = tuple(items)
+    # A line breaks better between "47 rows" and "× 3 columns" than inside either.
+    text = "\n".join(line[:300].split(" × ")[0] if shown.named else line[:300] for line in lines)
+    return re.sub(r"(?<=[\d×=]) | (?==)", "\xa0", text).replace("\xa0×", " ×"), "value"
 
 
 def expected_size(node: Node, spec: NodeSpec) -> tuple[int, int]:
@@ -218,13 +219,30 @@ def _value_lines(node: Node, spec: NodeSpec, shown: Shown) -> tuple[tuple[str, T
     elif spec.type.startswith("input.") and "value" not in node.wires:
         # Its control shows the value already.
         lines = ()
+    elif isinstance(next(iter(shown.result.outputs.values()), None), str):
+        return (
+            *_wrapped(lines, "value", _PREVIEW_LINES),
+            *_wrapped(shown.result.notes, "detail", 3),
+        )
     value: list[tuple[str, Tone]] = [
         (_cut(line), "detail" if row and not shown.named else "value")
-        for row, line in enumerate(lines)
+        for row, line in enumerate(_whole_columns(lines))
     ]
     if len(value) == 1 and _FIGURE.fullmatch(lines[0]):
         value = [(lines[0], "figure")]
     return (*value, *_wrapped(shown.result.notes, "detail", 3))
+
+
+def _whole_columns(lines: tuple[str, ...]) -> tuple[str, ...]:
+    """Narrow a grid by dropping columns, since half of a number would mislead."""
+    grid = [line for line in lines if len(line) > COLUMNS and "  " in line]
+    gaps = (n for n in range(COLUMNS - 2, 0, -1) if all(line[n : n + 2] == "  " for line in grid))
+    if not grid or (gap := next(gaps, None)) is None:
+        return lines
+    width = max(len(line[:gap].rstrip()) for line in grid)
+    return (
+        tuple(f"{line[:width]} …" if line in grid else line for line in lines) if width else lines
+    )
 
 
 def _message_lines(shown: Shown) -> tuple[tuple[str, Tone], ...]:

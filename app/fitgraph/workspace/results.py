@@ -1,7 +1,7 @@
 """What each node has to show, and whether that still belongs to the document."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from fitgraph.document.custom_nodes import definition_name
 from fitgraph.document.graph import Graph, Node
@@ -22,6 +22,8 @@ class Shown:
     """Why the node is being left stale, if it is."""
     fed_by: tuple[str, ...] = ()
     """The keys of the results wired into the node."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The fingerprints of the files read for it, here or outside the open custom node."""
 
     @property
     def state(self) -> State:
@@ -50,7 +52,7 @@ def first_item(value: object) -> object:
 
 def _of_a_kind(result: NodeResult) -> bool:
     values = list(result.outputs.values())
-    if len(values) < 2 or isinstance(values[0], Items):
+    if len(values) < 2 or isinstance(values[0], Items | str):
         return False
     return type(values[0]) is type(values[1]) or not isinstance(values[0], Value)
 
@@ -60,7 +62,12 @@ def preview_lines(result: NodeResult) -> tuple[str, ...]:
     values = list(result.outputs.values())
     if _of_a_kind(result):
         return tuple(f"{name}: {text_of(value)}" for name, value in result.outputs.items())
-    return tuple(preview_of(values[0])) if values else ()
+    if not values:
+        return ()
+    first, *rest = preview_of(values[0])
+    if len(values) > 1 and isinstance(values[0], Items):
+        first = f"{next(iter(result.outputs))}: {first}"
+    return first, *rest
 
 
 def outdated(old: Graph, new: Graph, *, definitions_changed: bool) -> set[str]:
@@ -115,7 +122,7 @@ class Results:
     def files(self) -> dict[str, dict[str, str]]:
         """For each node that is up to date and read files, their fingerprints at that time."""
         return {
-            key: dict(shown.result.files)
+            key: dict(shown.files)
             for key, shown in self._shown.items()
-            if shown.result.files and not shown.stale
+            if shown.files and not shown.stale
         }

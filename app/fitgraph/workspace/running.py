@@ -29,6 +29,7 @@ class Run:
         self._root, self._graph = workspace.root, workspace.graph
         self._way_in = list(zip(workspace.inside, workspace.trail, strict=True))
         self._before = {key: workspace.results[key] for key in workspace.graph.nodes}
+        self._outer_files: dict[str, str] = {}
         self._keys: dict[str, str] = {}
         self._options = replace(
             workspace.run_options(scheduler),
@@ -59,6 +60,8 @@ class Run:
             needed = upstream(graph, [node_id]) - {node_id}
             feeders = edits.remove_nodes(graph, graph.nodes.keys() - needed)
             results = evaluator.run(feeders, replace(self._options, values=values), self._root)
+            for result in results.values():
+                self._outer_files.update(result.files)
             node, graph = graph.nodes[node_id], part_of(self._root, name)
             given = {port: from_json(typed) for port, typed in node.values.items()}
             given |= {port.name: value for port, value in values.items() if port.node == node_id}
@@ -80,5 +83,7 @@ class Run:
             # A streamed table reads its file only now, and a plug-in's value may do anything.
             result, lines = NodeResult(State.FAILED, message=str(error), files=result.files), ()
         fed_by = tuple(self._keys[port.node] for port in self._graph.nodes[node_id].wires.values())
-        self.arrived.append((node_id, Shown(result, lines, fed_by=fed_by)))
+        is_entrance = any(port.node == node_id for port in self._graph.inputs.values())
+        files = {**self._outer_files, **result.files} if is_entrance else result.files
+        self.arrived.append((node_id, Shown(result, lines, fed_by=fed_by, files=files)))
         self.progress = None

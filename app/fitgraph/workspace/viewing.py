@@ -14,9 +14,26 @@ from fitgraph.values import Model, Record, Table, Value, columns
 from fitgraph.values.display import text_of
 
 SAMPLE_ROWS = 10_000
+_FIRST_ROWS = 1000
 MOST_COPIED_CELLS = 2_000_000
 # Qt counts the pixels of a table's height in 31 bits.
 _MOST_ROWS = 50_000_000
+
+
+class Rows:
+    """A table's first rows, and the rest when they are asked for.
+
+    Putting all of a large shuffled table in order costs more than most fits do.
+    """
+
+    def __init__(self, table: Table) -> None:
+        self._table, self.count = table, table.n_rows
+        self.loaded: pa.Table = table.head(_FIRST_ROWS)
+
+    def whole(self) -> pa.Table:
+        if self.loaded.num_rows < self.count:
+            self.loaded = self._table.to_arrow()
+        return self.loaded
 
 
 @dataclass(frozen=True)
@@ -25,7 +42,7 @@ class View:
 
     figure: str = ""
     text: str = ""
-    rows: pa.Table | None = None
+    rows: Rows | None = None
     caption: str = ""
     sampled: bool = False
 
@@ -34,17 +51,22 @@ def view_of(value: object, registry: Registry) -> View:
     if isinstance(value, Model):
         return _model_view(value, registry)
     if not isinstance(value, Value):
-        text = text_of(value, 10)[:20_000]
-        return View(figure=text) if len(text) < 40 else View(text=text)
+        text = text_of(value)[:20_000]
+        exact = repr(value) if isinstance(value, float) and not value.is_integer() else ""
+        return (
+            View(figure=text, caption=exact if exact != text else "")
+            if len(text) < 40
+            else View(text=text)
+        )
     table = value.to_table()
     if table is None:
         return View(text="\n".join(value.preview()))
     shape = f"{counted(table.n_rows, 'row')} × {counted(len(table.names), 'column')}"
     if table.streamed or table.n_rows > _MOST_ROWS:
-        rows = table.sample(SAMPLE_ROWS).to_arrow()
-        caption = f"A sample of {rows.num_rows:,} from {shape}"
+        rows = Rows(table.sample(SAMPLE_ROWS))
+        caption = f"A sample of {rows.count:,} from {shape}"
         return View(rows=rows, caption=caption, sampled=True)
-    return View(rows=table.to_arrow(), caption=shape)
+    return View(rows=Rows(table), caption=shape)
 
 
 def _model_view(model: Model, registry: Registry) -> View:
@@ -53,10 +75,10 @@ def _model_view(model: Model, registry: Registry) -> View:
     except InputError as error:
         table = model.to_table()
         text = f"{model.equation()}\n{model.preview()[0]}"
-        return View(text=text, rows=table and table.to_arrow(), caption=str(error))
+        return View(text=text, rows=Rows(table) if table else None, caption=str(error))
     assert isinstance(terms, Table) and isinstance(statistics, Record)
     facts = "   ".join(f"{name}\xa0{text_of(fact, 4)}" for name, fact in statistics.items())
-    return View(text=model.equation(), rows=terms.to_arrow(), caption=facts)
+    return View(text=model.equation(), rows=Rows(terms), caption=facts)
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -65,20 +87,22 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.cast(pa.large_string()) if columns.kind_of(column.type) == "text" else column
 
 
-def sort_order(column: pa.ChunkedArray, *, descending: bool) -> pa.Array:
+def sort_order(rows: Rows, place: int, *, descending: bool) -> pa.Array:
     """The places of the rows once sorted, with missing cells last."""
     import pyarrow.compute as pc
 
+    column = rows.whole().column(place)
     if columns.kind_of(column.type) == "other":
         raise InputError(f"A column of {column.type} cannot be sorted. Choose another column.")
     order = "descending" if descending else "ascending"
     return pc.array_sort_indices(_plain(column).combine_chunks(), order=order)
 
 
-def column_summary(name: str, column: pa.ChunkedArray) -> str:
+def column_summary(rows: Rows, place: int) -> str:
     """One line about a column."""
     import pyarrow.compute as pc
 
+    name, column = rows.loaded.column_names[place], rows.whole().column(place)
     kind, column = columns.kind_of(column.type), _plain(column)
     facts: dict[str, object] = {"missing": column.null_count}
     if column.null_count < len(column):
@@ -96,7 +120,7 @@ def column_summary(name: str, column: pa.ChunkedArray) -> str:
 
 
 def cells_as_text(
-    rows: pa.Table, order: pa.Array | None, places: range, chosen: Sequence[int]
+    source: Rows, order: pa.Array | None, places: range, chosen: Sequence[int]
 ) -> str:
     """Some cells, with tabs between them, to paste into a spreadsheet. Several get a header."""
     from fitgraph.values.spreadsheets import guard_formulas
@@ -106,7 +130,7 @@ def cells_as_text(
         raise EditError(
             f"That is {count:,} cells, and {MOST_COPIED_CELLS:,} can be copied. Use Write CSV."
         )
-    rows, span = rows.select(chosen), slice(places.start, places.stop)
+    rows, span = source.whole().select(chosen), slice(places.start, places.stop)
     part = rows[span] if order is None else rows.take(order[span])
 
     def texts(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -102,8 +102,24 @@ class Workspace:
         spec = self.specs.get(port.node)
         return spec.input_named.get(port.name) if spec else None
 
+    def supplied(self, node_id: str) -> set[str]:
+        """The inputs of a node that the open custom node is given from outside."""
+        if not self.inside:
+            return set()
+        use = part_of(self.root, self.trail[-2] if self.trail[1:] else None).nodes[self.inside[-1]]
+        given = (
+            port
+            for name, port in self.graph.inputs.items()
+            if name in use.wires or name in use.values
+        )
+        return {port.name for port in given if port.node == node_id}
+
     def face(self, node_id: str, tags: tuple[str, ...] = ()) -> Face:
-        return face_of(self.graph.nodes[node_id], self.specs[node_id], self.results[node_id], tags)
+        node = self.graph.nodes[node_id]
+        # What is supplied overrides a typed value, as a wire does, so it is drawn as wired.
+        if supplied := self.supplied(node_id):
+            node = replace(node, wires={**dict.fromkeys(supplied, Port("", "")), **node.wires})
+        return face_of(node, self.specs[node_id], self.results[node_id], tags)
 
     def columns_for(self, port: Port) -> list[str]:
         """The columns of the upstream table that an input may name."""

@@ -138,7 +138,8 @@ class Drawing:
         tags: dict[str, tuple[str, ...]] = defaultdict(tuple)
         for side, marks in (("in", self._graph.inputs), ("out", self._graph.outputs)):
             for name, port in marks.items():
-                tags[port.node] += (f"{side}: {name}",)
+                again = any(tag.startswith(f"{side}: ") for tag in tags[port.node])
+                tags[port.node] += (name if again else f"{side}: {name}",)
         for key in node_ids:
             shown = workspace.results[key]
             made_from = (

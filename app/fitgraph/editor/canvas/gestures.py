@@ -188,9 +188,7 @@ class Wire(Gesture):
         elif hit.on_node and hit.key != end.port.node:
             wired = self.workspace.graph.nodes[hit.key].wires
             fit = building.mate(self.workspace, end, self.workspace.specs[hit.key], wired)
-            face = self.drawing.nodes[hit.key].face
-            if fit and fit[1] in (face.inputs if end.is_output else face.outputs):
-                self._other = Port(hit.key, fit[1])
+            self._other = Port(hit.key, fit[1]) if fit else None
         if self._pulled:
             self.drawing.wires[self._pulled].setOpacity(0.2)
         self.canvas.viewport().update()
@@ -226,7 +224,10 @@ class Wire(Gesture):
         colour = theme.kind((face.outputs if is_output else face.inputs)[port.name].kind)
         painter.setPen(QPen(colour if other is None or self._fits(other) else theme["failed"], 2.5))
         fixed = nodes[port.node].port_point(port.name, output=is_output)
-        loose = nodes[other.node].port_point(other.name, output=not is_output) if other else self.at
+        loose = self.at
+        # An advanced input has no place on its node until it is wired.
+        if other and (not is_output or other.name in nodes[other.node].face.inputs):
+            loose = nodes[other.node].port_point(other.name, output=not is_output)
         painter.drawPath(wire_path(fixed, loose) if is_output else wire_path(loose, fixed))
 
     def _fits(self, other: Port) -> bool:

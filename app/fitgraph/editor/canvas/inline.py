@@ -63,6 +63,7 @@ class InlineEditor:
     def _open(self, field: LineField | LinesField, over: QRectF) -> None:
         self.close()
         canvas, self.field = self._canvas, field
+        canvas.fitted = False
         place: QRect = canvas.mapFromScene(over).boundingRect()
         if isinstance(field, LinesField):
             field.setFixedSize(max(place.width(), 300), min(max(place.height(), 130), 400))

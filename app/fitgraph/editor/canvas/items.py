@@ -4,12 +4,17 @@ Ports and controls are painted by their node, and wires by Qt alone: the time of
 to calls into Python, so there is at most one for each node.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from NodeGraphQt.qgraphics.node_abstract import AbstractNodeItem
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QImage, QPainter, QPainterPath, QPen
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsRectItem
+from PySide6.QtWidgets import (
+    QGraphicsItem,
+    QGraphicsPathItem,
+    QGraphicsRectItem,
+    QStyleOptionGraphicsItem,
+)
 
 from fitgraph.document.graph import Note, Port
 from fitgraph.editor.canvas import painting
@@ -53,8 +58,13 @@ class NodeItem(AbstractNodeItem):  # type: ignore[misc]
             self.prepareGeometryChange()
             self.width, self.height = WIDTH, face.height
             self._bounds = QRectF(-10, -20, WIDTH + 20, face.height + 26)
-        self.face = face
-        self.update()
+        before, self.face = self.face, face
+        same_ports = replace(before, boxes=face.boxes, gist=face.gist) == face
+        if face.boxes and before.boxes and same_ports and self.style.zoom >= DETAIL_ZOOM:
+            # As a slider is dragged, this is all that changes on most nodes.
+            self.update(painting.boxes_area(face))
+        else:
+            self.update()
 
     def boundingRect(self) -> QRectF:
         return self._bounds
@@ -66,13 +76,16 @@ class NodeItem(AbstractNodeItem):  # type: ignore[misc]
         socket = (self.face.outputs if output else self.face.inputs)[name]
         return QPointF(self.x() + WIDTH * output, self.y() + socket.y)
 
-    def paint(self, painter: QPainter, *_: object) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, _: object = None) -> None:
         style, face = self.style, self.face
         if style.zoom < GIST_ZOOM or style.hurried:
             painting.paint_outline(painter, face, style.theme, self.chosen)
             return
         if style.zoom < DETAIL_ZOOM:
             room = painting.paint_gist(painter, face, style.theme, self.chosen)
+        elif face.boxes and painting.only_boxes_in(face, option.exposedRect):
+            painting.paint_boxes(painter, face, style.theme, option.exposedRect)
+            return
         else:
             painting.paint_node(painter, face, style.theme, self.chosen)
             room = QRectF(8, face.picture_y or 0, *PICTURE_SIZE)
@@ -144,9 +157,18 @@ class NoteItem(QGraphicsRectItem):
         painter.setBrush(theme["note"])
         painter.setPen(QPen(theme["selected"], 2) if self.chosen else QPen(theme["line"]))
         painter.drawRoundedRect(rect.adjusted(1, 1, -1, -1), 6, 6)
+        colour, room = (
+            theme["note_text" if self.note.text else "dim"],
+            rect.adjusted(_NOTE_PAD, 0, -_NOTE_PAD, 0),
+        )
+        if self.style.zoom < DETAIL_ZOOM:
+            painting.write_wrapped(
+                painter, room, " ".join(self._text[:400].split()), font(20), colour
+            )
+            return
         painter.setFont(font(13))
-        painter.setPen(theme["note_text" if self.note.text else "dim"])
-        painter.drawText(rect.adjusted(_NOTE_PAD, _NOTE_PAD, -_NOTE_PAD, 0), _WRAPPED, self._text)
+        painter.setPen(colour)
+        painter.drawText(room.adjusted(0, _NOTE_PAD, 0, 0), _WRAPPED, self._text)
 
 
 class GroupItem(QGraphicsRectItem):

@@ -4,7 +4,16 @@ import re
 from functools import cache, lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QImage,
+    QPaintEngine,
+    QPainter,
+    QPainterPath,
+    QPen,
+)
 
 from fitgraph.editor.theme import Theme, font
 from fitgraph.engine.results import State
@@ -185,6 +194,21 @@ def paint_node(painter: QPainter, face: Face, theme: Theme, selected: bool) -> N
     for socket in face.inputs.values():
         _paint_input(painter, socket, theme, faulty=socket.name == face.faulty_port)
         _paint_port(painter, 0, socket, theme)
+    paint_boxes(painter, face, theme, QRectF())
+
+
+def boxes_area(face: Face) -> QRectF:
+    top = face.boxes[0].y
+    return QRectF(8, top, WIDTH - 16, face.height - PAD - 2 - top)
+
+
+def only_boxes_in(face: Face, exposed: QRectF) -> bool:
+    """Whether a part of a node that needs drawing is clear of its frame, ports and picture."""
+    return not exposed.isEmpty() and boxes_area(face).adjusted(-4, -3, 4, 4).contains(exposed)
+
+
+def paint_boxes(painter: QPainter, face: Face, theme: Theme, ground: QRectF) -> None:
+    painter.fillRect(ground.adjusted(-1, -1, 1, 1) if ground.isValid() else ground, theme["node"])
     for box in face.boxes:
         _paint_box(painter, box, theme, faded=face.state is State.STALE and box.is_value)
 
@@ -199,6 +223,10 @@ def paint_picture(
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.setOpacity(1 if current else _FADED)
+    pixels = painter.deviceTransform().mapRect(rect).size().toSize()
+    if pixels.width() < image.width() and painter.paintEngine().type() == QPaintEngine.Type.Raster:
+        # The painter's own smoothing skips pixels when it shrinks by more than half.
+        image = image.scaled(pixels, mode=Qt.TransformationMode.SmoothTransformation)
     painter.drawImage(rect, image)
     painter.restore()
 

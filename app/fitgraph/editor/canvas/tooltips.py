@@ -11,6 +11,8 @@ from fitgraph.workspace.workspace import Workspace
 def tooltip_for(workspace: Workspace, hit: Hit) -> str:
     if hit.part == "wire":
         hit = Hit("output", *workspace.graph.nodes[hit.key].wires[hit.name])
+    if hit.part == "note":
+        return tip(workspace.graph.notes[hit.key].text)
     if not hit.on_node:
         return ""
     spec, shown = workspace.specs[hit.key], workspace.results[hit.key]

@@ -28,6 +28,7 @@ _ZOOM_REST_MS = 140
 
 class Viewport(NodeViewer):  # type: ignore[misc]
     view_changed = Signal()
+    """The scene has moved on the screen."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -59,6 +60,7 @@ class Viewport(NodeViewer):  # type: ignore[misc]
     def pan(self, by: QPointF) -> None:
         self.fitted = False
         self._set_viewer_pan(by.x(), by.y())
+        self.view_changed.emit()
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         """Zoom, keeping a point of the scene where it is on the screen."""
@@ -96,6 +98,7 @@ class Viewport(NodeViewer):  # type: ignore[misc]
         self._scene_range = QRectF(QPointF(), QSizeF(self.viewport().size()) / zoom)
         self._scene_range.moveCenter(centre)
         self._update_scene()
+        self.view_changed.emit()
 
     def _update_scene(self) -> None:
         """The library refits the view each time, and the wobble in scale voids every cache."""
@@ -103,7 +106,6 @@ class Viewport(NodeViewer):  # type: ignore[misc]
         if hasattr(self, "drawing"):
             self.setTransform(QTransform.fromScale(self.zoom, self.zoom))
             self.viewport().update()
-            self.view_changed.emit()
 
     def _draw_details(self) -> None:
         if self.drawing.style.hurried:
@@ -116,8 +118,8 @@ class Viewport(NodeViewer):  # type: ignore[misc]
         if self.fitted:
             self.fit()
         else:
-            size = QSizeF(self.viewport().size()) / self.zoom
-            self._look_at(QRectF(self._scene_range.topLeft(), size).center(), self.zoom)
+            self._scene_range.setSize(QSizeF(self.viewport().size()) / self.zoom)
+            self._update_scene()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """A wheel zooms. Two fingers on a touchpad pan, or zoom with Ctrl."""

@@ -8,10 +8,12 @@ from PySide6.QtGui import QGuiApplication
 
 from fitgraph.document import annotations, clipboard, edits, layout, selection
 from fitgraph.document.annotations import Edge
+from fitgraph.document.custom_nodes import needed_definitions
 from fitgraph.document.graph import Graph, Note
 from fitgraph.document.selection import Selection
 from fitgraph.editor import dialogs
 from fitgraph.editor.canvas.view import point_of
+from fitgraph.runtime.errors import listing
 from fitgraph.workspace import building
 from fitgraph.workspace.search import Entry
 
@@ -131,8 +133,29 @@ def freeze(window: "Window") -> None:
 
 def collapse(window: "Window") -> None:
     title = dialogs.ask(window, "Collapse", "Name of the new node:")
-    if title is not None:
-        building.collapse(window.workspace, title.strip() or "Custom Node")
+    if title is None:
+        return
+    workspace = window.workspace
+    building.collapse(workspace, title.strip() or "Custom Node")
+    if ports := building.mapped_inputs(workspace, str(workspace.selection.node)):
+        window.session.say(
+            f"A list arrives at {listing(ports)}, so its inside now runs once for each item."
+        )
+
+
+def unused_definitions(window: "Window") -> set[str]:
+    root = window.workspace.root
+    return (
+        root.definitions.keys() - needed_definitions(root, root.definitions)
+        if root.definitions
+        else set()
+    )
+
+
+def remove_unused(window: "Window") -> None:
+    root = window.workspace.root
+    kept = edits.without(root.definitions, unused_definitions(window))
+    window.workspace.edit_root("Remove Unused", replace(root, definitions=kept))
 
 
 def custom_in_hand(window: "Window") -> str | None:

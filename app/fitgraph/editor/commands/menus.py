@@ -65,6 +65,10 @@ class Menus(QObject):
         for text in ("Mark as Input", "Mark as Output"):
             self.actions[text].setEnabled(window.workspace.selection.node is not None)
 
+    def refresh_stop(self) -> None:
+        """All that a run's progress can change."""
+        self.actions["Stop"].setEnabled(self._window.session.working)
+
     def draw_icons(self) -> None:
         for text, command in self._commands.items():
             if command.icon:

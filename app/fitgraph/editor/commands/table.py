@@ -154,6 +154,8 @@ MENUS = (
         _on_canvas("Open Custom Node", editing.open_custom, "Return", _custom),
         Command("Leave Custom Node", editing.leave_custom, "Alt+Up", lambda w: w.workspace.inside),
         Command("Expand Custom Node", editing.expand, "Ctrl+Shift+K", _custom),
+        Command("Remove Unused Custom Nodes", editing.remove_unused, "",
+                editing.unused_definitions),
         None,
         _model_as("Copy Model as Spreadsheet Formula", sql=False),
         _model_as("Copy Model as SQL", sql=True),

@@ -14,8 +14,17 @@ from fitgraph.document.graph import Lacing, Port
 from fitgraph.editor.bindings import Binding, title_binding
 from fitgraph.editor.fields import LineField, LinesField
 from fitgraph.editor.panels.form import Form
-from fitgraph.editor.widgets import column, finish_typing, holder, label, row, show_status, tip
-from fitgraph.sdk import Input, NodeSpec, Output
+from fitgraph.editor.widgets import (
+    column,
+    finish_typing,
+    holder,
+    label,
+    notice,
+    row,
+    show_status,
+    tip,
+)
+from fitgraph.sdk import Advanced, Input, NodeSpec, Output
 from fitgraph.workspace import building
 
 Part = QWidget | QBoxLayout
@@ -51,13 +60,15 @@ class Inspector(Form):
         spec = workspace.specs[key]
         yield self._title(title_binding(self.session, key))
         yield label(spec.help.summary or spec.title, "dim")
-        status = label()
-        status.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        status = notice()
         self.updates.append(lambda: show_status(status, workspace.results[key]))
         if spec.inputs:
             yield label("INPUTS", "heading")
-        for port in spec.inputs:
-            yield self._input(key, spec, port)
+        advanced = [port for port in spec.inputs if port.hint(Advanced)]
+        yield from (self._input(key, spec, port) for port in spec.inputs if port not in advanced)
+        if advanced:
+            yield label("MORE INPUTS", "heading")
+        yield from (self._input(key, spec, port) for port in advanced)
         yield label("OUTPUTS", "heading")
         for output in spec.outputs:
             yield self._port_name("outputs", key, output, spec.help.outputs.get(output.name, ""))
@@ -84,10 +95,17 @@ class Inspector(Form):
             )
             return column(name, row(origin, cut), spacing=0)
         if not self.control(target) and port.type.element.kind not in _TYPED_AS_LISTS:
-            return column(name, label("Not wired", "dim"), spacing=0)
+            origin = label(
+                "From outside" if port.name in workspace.supplied(key) else "Not wired", "dim"
+            )
+            return column(name, origin, spacing=0)
         field = self.input_field(port.name, target)
         field.setToolTip(field.toolTip() or tip(about))
-        return column(name, field, spacing=1)
+        supplied = port.name in workspace.supplied(key)
+        said = (
+            [label("This use of the custom node gives its own value.", "dim")] if supplied else []
+        )
+        return column(name, field, *said, spacing=1)
 
     def _port_name(self, side: Side, key: str, port: Input | Output, about: str) -> QBoxLayout:
         workspace, target = self.session.workspace, Port(key, port.name)
@@ -181,7 +199,7 @@ class Inspector(Form):
             if workspace.inside
             else "what the Player and the command line show"
         )
-        yield label(f"Inputs and outputs are {uses}.", "state")
+        yield notice(f"Inputs and outputs are {uses}.")
 
     def _mark(self, side: Side, name: str, port: Port) -> Part:
         workspace = self.session.workspace

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtWidgets import QBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
 
 from fitgraph.document.graph import Port
 from fitgraph.editor.panels.form import Form
 from fitgraph.editor.panels.value_view import ValueView
 from fitgraph.editor.session import Session
-from fitgraph.editor.widgets import card, column, holder, label, restyle, row
+from fitgraph.editor.widgets import card, column, holder, label, notice, restyle, row
 from fitgraph.engine.results import State
 from fitgraph.sdk.port_types import TYPED_KINDS
 from fitgraph.workspace.problems import troubles
@@ -35,17 +35,19 @@ class Player(Form):
         self.views = {}
         form = card(column(label("INPUTS", "heading"), *self._inputs(), margin=14, spacing=8))
         form.setFixedWidth(_FORM_WIDTH)
-        body = row(
-            column(form, None),
-            column(self._troubles(), *self._outputs(), None, spacing=12),
-            spacing=12,
+        # The outputs scroll by themselves, so that the inputs stay in reach.
+        outputs = QScrollArea(widgetResizable=True)
+        outputs.setWidget(
+            holder(column(self._troubles(), *self._outputs(), None, spacing=12), "page")
         )
-        body.setStretch(1, 1)
-        title = label(workspace.graph.title or workspace.name, "figure")
-        return holder(
-            column(title, label(workspace.graph.description, "dim"), body, margin=20, spacing=10),
-            "page",
+        outputs.setProperty("role", "page")
+        page = column(
+            label(workspace.graph.title or workspace.name, "figure"), margin=20, spacing=10
         )
+        if workspace.graph.description:
+            page.addWidget(label(workspace.graph.description, "dim"))
+        page.addLayout(row(column(form, None), outputs, spacing=12), 1)
+        return holder(page, "page")
 
     def _inputs(self) -> Iterator[QWidget | QBoxLayout]:
         workspace = self.session.workspace
@@ -60,7 +62,7 @@ class Player(Form):
             yield column(label(name, "strong"), self.input_field(name, port), *said, spacing=3)
 
     def _troubles(self) -> QWidget:
-        box = label()
+        box = notice()
 
         def update() -> None:
             found = troubles(self.session.workspace)[:_MOST_TROUBLES]
@@ -82,7 +84,7 @@ class Player(Form):
             kind = workspace.specs[port.node].output_named[port.name].type.kind
             (figures if kind in TYPED_KINDS else large).append(self._output(name, port))
         if not workspace.graph.outputs:
-            yield label("This graph has no outputs. Mark some in the inspector.", "state")
+            yield notice("This graph has no outputs. Mark some in the inspector.")
         for first in range(0, len(figures), _FIGURES_IN_A_ROW):
             yield row(*figures[first : first + _FIGURES_IN_A_ROW], spacing=12)
         yield from large

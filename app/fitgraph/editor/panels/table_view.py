@@ -19,11 +19,10 @@ from fitgraph.editor.session import Session
 from fitgraph.editor.widgets import tip
 from fitgraph.values.columns import kind_of
 from fitgraph.values.display import text_of
-from fitgraph.workspace.viewing import cells_as_text, column_summary, sort_order
+from fitgraph.workspace.viewing import Rows, cells_as_text, column_summary, sort_order
 
 Index = QModelIndex | QPersistentModelIndex
 
-NO_ROWS = pa.Table.from_batches([], pa.schema([]))
 
 _Role = Qt.ItemDataRole
 _DISPLAY, _ALIGNMENT, _TOOLTIP = (
@@ -38,24 +37,33 @@ _MEASURED_ROWS, _MEASURED_COLUMNS = 20, 60
 class Cells(QAbstractTableModel):
     """Reads a cell only when it is drawn. Sorting changes `order` and leaves the rows alone."""
 
+    rest_wanted = Signal()
+
     def __init__(self) -> None:
         super().__init__()
-        self.show(NO_ROWS)
+        self.show(None)
 
-    def show(self, rows: pa.Table) -> None:
+    def show(self, rows: Rows | None) -> None:
         self.beginResetModel()
-        self.rows, self.columns, self.names = rows, rows.columns, rows.column_names
+        self.rows, self.rest_asked_for = rows, False
+        fields = list(rows.loaded.schema) if rows else []
+        self.names: list[str] = [field.name for field in fields]
         self.order: pa.Array | None = None
-        self._sides = [
-            _RIGHT if kind_of(field.type) == "number" else _LEFT for field in rows.schema
-        ]
+        self._sides = [_RIGHT if kind_of(field.type) == "number" else _LEFT for field in fields]
         self.endResetModel()
 
     def source_row(self, place: int) -> int:
         return place if self.order is None else int(self.order[place].as_py())
 
     def text(self, place: int, column: int, digits: int = 6) -> str:
-        cell = self.columns[column][self.source_row(place)]
+        assert self.rows is not None
+        loaded, row = self.rows.loaded, self.source_row(place)
+        if row >= loaded.num_rows:
+            if not self.rest_asked_for:
+                self.rest_asked_for = True
+                self.rest_wanted.emit()
+            return "…"
+        cell = loaded.column(column)[row]
         try:
             return text_of(cell.as_py(), digits)[:500]
         except (ValueError, OverflowError):
@@ -63,7 +71,7 @@ class Cells(QAbstractTableModel):
             return str(cell.cast(pa.string()))
 
     def rowCount(self, parent: Index = _NO_PARENT) -> int:
-        return int(self.rows.num_rows)
+        return self.rows.count if self.rows else 0
 
     def columnCount(self, parent: Index = _NO_PARENT) -> int:
         return len(self.names)
@@ -90,6 +98,7 @@ class TableView(QTableView):
         super().__init__()
         self._session = session
         self.cells = Cells()
+        self.cells.rest_wanted.connect(self._load_rest)
         self.setModel(self.cells)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
@@ -112,21 +121,22 @@ class TableView(QTableView):
         self.addAction(copy)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
-    def show_rows(self, rows: pa.Table) -> None:
+    def show_rows(self, rows: Rows | None) -> None:
         """New rows under the same columns keep the sort, the widths and the place scrolled to."""
-        header, same = self.horizontalHeader(), rows.column_names == self.cells.names
-        place = self.verticalScrollBar().value() if same else 0
+        header, names = self.horizontalHeader(), self.cells.names
+        place = self.verticalScrollBar().value()
         self.forget_jobs()
         self.cells.show(rows)
-        metrics, count = self.fontMetrics(), min(rows.num_rows, _MEASURED_ROWS)
+        same, total = names == self.cells.names, self.cells.rowCount()
+        metrics, count = self.fontMetrics(), min(total, _MEASURED_ROWS)
         for column, name in enumerate(self.cells.names[:_MEASURED_COLUMNS]):
             cells = (
                 metrics.horizontalAdvance(self.cells.text(r, column)) + 26 for r in range(count)
             )
             widest = max(round(metrics.horizontalAdvance(name[:60]) * 1.2) + 34, 70, *cells)
             self.setColumnWidth(column, min(widest, 320))
-        self.verticalHeader().setFixedWidth(metrics.horizontalAdvance(f"{rows.num_rows:,}") + 20)
-        self.verticalScrollBar().setValue(place)
+        self.verticalHeader().setFixedWidth(metrics.horizontalAdvance(f"{total:,}") + 20)
+        self.verticalScrollBar().setValue(place if same else 0)
         if not same:
             header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         elif header.sortIndicatorSection() >= 0:
@@ -142,8 +152,14 @@ class TableView(QTableView):
         self.cells.modelReset.connect(resize)
 
     def forget_jobs(self) -> None:
-        for job in ("sort", "summary"):
+        for job in ("rest", "sort", "summary"):
             self._session.chores.cancel((id(self), job))
+
+    def _load_rest(self) -> None:
+        if rows := self.cells.rows:
+            self._session.chores.submit(
+                (id(self), "rest"), rows.whole, lambda _: self.viewport().update()
+            )
 
     def _sort(self, column: int, order: Qt.SortOrder) -> None:
         def arrived(places: pa.Array | None) -> None:
@@ -152,28 +168,28 @@ class TableView(QTableView):
             self.viewport().update()
             self._summarise(column)
 
-        if not 0 <= column < len(self.cells.names):
-            self.forget_jobs()
+        if self.cells.rows is None or not 0 <= column < len(self.cells.names):
+            self._session.chores.cancel((id(self), "sort"))
             arrived(None)
             return
         self.summarised.emit("Sorting…")
         descending = order == Qt.SortOrder.DescendingOrder
-        work = partial(sort_order, self.cells.columns[column], descending=descending)
+        work = partial(sort_order, self.cells.rows, column, descending=descending)
         self._session.chores.submit((id(self), "sort"), work, arrived)
 
     def _on_column(self, current: QModelIndex) -> None:
         self._summarise(current.column())
 
     def _summarise(self, column: int) -> None:
-        if not 0 <= column < len(self.cells.names):
+        if self.cells.rows is None or not 0 <= column < len(self.cells.names):
             self.summarised.emit("")
             return
-        work = partial(column_summary, self.cells.names[column], self.cells.columns[column])
+        work = partial(column_summary, self.cells.rows, column)
         self._session.chores.submit((id(self), "summary"), work, self.summarised.emit)
 
     def _copy(self) -> None:
         selection = self.selectionModel().selection()
-        if selection.isEmpty():
+        if selection.isEmpty() or self.cells.rows is None:
             return
         area = selection.first()
         places, chosen = range(area.top(), area.bottom() + 1), range(area.left(), area.right() + 1)

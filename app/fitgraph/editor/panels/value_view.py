@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QComboBox, QGraphicsOpacityEffect, QMenu, QPushBut
 
 from fitgraph.editor import dialogs
 from fitgraph.editor.panels.plot_view import PlotView, zoomed
-from fitgraph.editor.panels.table_view import NO_ROWS, TableView
+from fitgraph.editor.panels.table_view import TableView
 from fitgraph.editor.session import Session
-from fitgraph.editor.widgets import button, column, holder, label, row, show_status
+from fitgraph.editor.widgets import button, column, holder, label, notice, row, show_status
 from fitgraph.engine.results import State
 from fitgraph.runtime.files import write_atomically
 from fitgraph.values import Items, Model, Plot, Record, Value, Vector
@@ -31,7 +31,7 @@ class ValueView(QWidget):
         self._whole: object = None
         self.value: object = None
         self._shown, self._loading, self._view = NOT_RUN, False, View()
-        self.status, self.figure, self.text = label(), label(role="figure"), label()
+        self.status, self.figure, self.text = notice(), label(role="figure"), label()
         self.caption = label(role="dim")
         self.table = TableView(session)
         self.plot = PlotView(session, wheel_zooms=wheel_zooms)
@@ -49,7 +49,7 @@ class ValueView(QWidget):
         menu.addAction("SQL Expression", lambda: copy_model(session, self.value, sql=True))
         self.copy.setMenu(menu)
         self.tools = holder(row(self.items, self.save, self.copy))
-        for text in (self.status, self.figure, self.text):
+        for text in (self.figure, self.text, self.caption):
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         body = column(self.figure, self.text, spacing=4)
         body.addWidget(self.table, 1000)
@@ -120,7 +120,7 @@ class ValueView(QWidget):
             target.setText(text)
             target.setVisible(bool(text))
         self.table.setVisible(view.rows is not None)
-        self.table.show_rows(NO_ROWS if view.rows is None else view.rows)
+        self.table.show_rows(view.rows)
         self._fade.setEnabled(self._shown.state is State.STALE)
 
     def _show_summary(self, summary: str) -> None:

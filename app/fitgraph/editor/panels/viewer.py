@@ -46,10 +46,11 @@ class Viewer(QWidget):
         """Until a node is selected, show an output of the graph: one too large for its node."""
         workspace = self._session.workspace
 
-        def is_small(port: Port) -> bool:
-            return workspace.specs[port.node].output_named[port.name].type.kind in TYPED_KINDS
+        def rank(port: Port) -> tuple[bool, bool]:
+            kind = workspace.specs[port.node].output_named[port.name].type.kind
+            return kind != "plot", kind in TYPED_KINDS
 
-        outputs = sorted(workspace.graph.outputs.values(), key=is_small)
+        outputs = sorted(workspace.graph.outputs.values(), key=rank)
         self.pin.setChecked(False)
         self.node = next((port.node for port in outputs), None)
         self.view.release()
