@@ -20,6 +20,7 @@ from fitgraph.sdk import (
     Model,
     Range,
     Vector,
+    checkpoint,
     node,
     note,
     progress,
@@ -33,6 +34,11 @@ from fitgraph_nodes.fit.least_squares import independent_problem
 HUBER, TREES = "Huber", "Boosted trees"
 _FEWEST_ROWS = 3
 _THREADED_CELLS = 500_000
+# Each of Huber's searches works in units this much smaller than the last one's.
+_ZOOM = 100
+# An error of this many units is an outlier, whatever small correction follows.
+_WILD = 1e3
+_ROUNDING = 1e-12
 
 
 @node("fit.huber", title="Huber", keywords=("robust", "outliers", "regression"))
@@ -97,22 +103,54 @@ def boosted_trees(
 
 
 def fit_huber(training: Training, threshold: float = 1.35) -> Model:
-    from sklearn.linear_model import HuberRegressor
-
     problem, _, solution = independent_problem(training)
     rows = _Rows(problem, solution.kept)
-    estimator = HuberRegressor(
-        epsilon=threshold, alpha=0, max_iter=5_000, tol=1e-7, fit_intercept=rows.centred
-    )
     # On uncorrelated columns, the search takes a few steps where it would take thousands.
     whitening = solution.inverse[rows.centred :, rows.centred :] * rows.spreads[:, None]
     whitening *= np.sqrt(len(rows.target))
-    rows.columns = rows.columns @ whitening
-    _train(estimator, rows)
-    estimator.coef_ = whitening @ estimator.coef_
-    note(f"{counted(int(estimator.outliers_.sum()), 'row')} given less weight")
+    slopes, offset, outliers = _huber_line(
+        rows.columns @ whitening, rows.target, threshold, rows.centred
+    )
+    note(f"{counted(outliers, 'row')} given less weight")
+    weights = np.zeros(problem.basis.size)
+    weights[rows.used] = whitening @ slopes / rows.spreads
+    if rows.centred:
+        weights[problem.basis.intercept] = offset - rows.means @ weights[rows.used]
     method = Method(HUBER, fit_huber, {"threshold": threshold})
-    return rows.linear_model(method, estimator, len(solution.kept))
+    found = DoubleDouble.of(weights)
+    return problem.linear_model(method, rows.tally, found, size=len(solution.kept))
+
+
+def _huber_line(
+    columns: Floats, target: Floats, threshold: float, intercept: bool
+) -> tuple[Floats, float, int]:
+    """The slopes, the intercept and the number of outliers.
+
+    A search is accurate only beside the largest errors, which may be a billion typical ones. So
+    it is repeated on its own residuals, with the wild ones pulled in: only their sign counts.
+    """
+    from sklearn.linear_model import HuberRegressor
+
+    estimator = HuberRegressor(
+        epsilon=threshold, alpha=0, max_iter=5_000, tol=1e-7, fit_intercept=intercept
+    )
+    slopes, offset = np.zeros(columns.shape[1]), 0.0
+    errors, unit = target, _typical_size(target)
+    finest = _ROUNDING * np.median(abs(target[target != 0])) if target.any() else unit
+    while True:
+        checkpoint()
+        _train(estimator, columns, errors / unit)
+        slopes += estimator.coef_ * unit
+        offset += estimator.intercept_ * unit
+        errors = target - offset - columns @ slopes
+        unit /= _ZOOM
+        if unit < max(finest, np.median(abs(errors))):
+            return slopes, offset, int(estimator.outliers_.sum())
+        errors = errors.clip(-_WILD * threshold * unit, _WILD * threshold * unit)
+
+
+def _typical_size(values: Floats) -> float:
+    return float(np.linalg.norm(values) / np.sqrt(len(values))) or 1.0
 
 
 def fit_trees(training: Training, trees: int, rate: float, leaves: int, seed: int) -> Model:
@@ -133,15 +171,15 @@ def fit_trees(training: Training, trees: int, rate: float, leaves: int, seed: in
         n_iter_no_change=trees + 1,
         random_state=seed,
     )
+    middle = float(rows.target.mean())
+    unit = _typical_size(rows.target - middle)
     with _tree_threads(rows.columns.size):
-        _train(estimator, rows)
-        errors = (estimator.predict(rows.columns) - rows.target) * rows.unit
+        _train(estimator, rows.columns, (rows.target - middle) / unit)
+        errors = estimator.predict(rows.columns) * unit + middle - rows.target
     settings = {"trees": trees, "rate": rate, "leaves": leaves, "seed": seed}
     return problem.model(
         Method(TREES, fit_trees, settings),
-        _Estimated(
-            estimator, problem.basis, rows.used, rows.means, rows.spreads, rows.middle, rows.unit
-        ),
+        _Estimated(estimator, problem.basis, rows.used, rows.means, rows.spreads, middle, unit),
         None,
         rows.tally.extent,
         float(errors @ errors),
@@ -168,10 +206,9 @@ def _as_typed(training: Training) -> Problem:
 
 
 class _Rows:
-    """The complete rows in standard units, on which scikit-learn's tolerances make sense."""
+    """The complete rows, with the terms in the standard units that scikit-learn expects."""
 
     def __init__(self, problem: Problem, kept: np.ndarray) -> None:
-        self.problem = problem
         self.tally: Tally = problem.held_rows()
         held = self.tally.summary.matrix
         self.centred = problem.basis.intercept is not None
@@ -180,27 +217,15 @@ class _Rows:
             raise InputError(
                 f"This method needs {_FEWEST_ROWS} complete rows and a term that varies. Add some."
             )
-        self.columns, target = held[:, self.used], held[:, -1]
-        self.means, self.middle = np.zeros(len(self.used)), 0.0
+        self.columns, self.target = held[:, self.used], held[:, -1]
+        self.means = np.zeros(len(self.used))
         if self.centred:
             constant = np.ptp(self.columns, axis=0) == 0
             self.means = np.where(constant, self.columns[0], self.columns.mean(0))
-            self.middle = float(target.mean())
         self.columns -= self.means
         squares = np.einsum("ij,ij->j", self.columns, self.columns)
         self.spreads = nonzero(np.sqrt(squares / (len(held) - 1)))
         self.columns /= self.spreads
-        self.unit = float(np.linalg.norm(target - self.middle) / np.sqrt(len(held))) or 1.0
-        self.target = (target - self.middle) / self.unit
-
-    def linear_model(self, method: Method, estimator: Any, size: float) -> Model:
-        basis = self.problem.basis
-        weights = np.zeros(basis.size)
-        weights[self.used] = slopes = estimator.coef_ * self.unit / self.spreads
-        if self.centred:
-            offset = self.middle + estimator.intercept_ * self.unit
-            weights[basis.intercept] = offset - self.means @ slopes
-        return self.problem.linear_model(method, self.tally, DoubleDouble.of(weights), size=size)
 
 
 @contextmanager
@@ -215,10 +240,10 @@ def convergence_failures() -> Iterator[list[object]]:
     failures += [found for found in raised if issubclass(found.category, ConvergenceWarning)]
 
 
-def _train(estimator: Any, rows: _Rows) -> None:
+def _train(estimator: Any, columns: Floats, target: Floats) -> None:
     with convergence_failures() as failures:
         try:
-            estimator.fit(rows.columns, rows.target)
+            estimator.fit(columns, target)
         except ValueError as error:
             raise InputError(f"The fit failed on these rows: {error} Try Solve.") from error
     if failures:

@@ -18,8 +18,8 @@ from fitgraph_nodes.fit.estimators import convergence_failures
 NAME = "Lasso"
 _SHARES_OF_LARGEST = np.logspace(0, -4, 100)
 # Least-angle regression is exact on correlated terms, where coordinate descent crawls. It takes
-# a step for each term that enters, so beyond this many it is the slower.
-_LEAST_ANGLE_TERMS = 300
+# a step for each term that enters, so beyond this many it is too slow to rank, or to fit.
+_RANKED_TERMS, _FITTED_TERMS = 300, 2_000
 # It stops within 1e-7 of the last penalty, so the target is put in units that make that nothing.
 _TARGET_SIZE = 1e9
 
@@ -83,7 +83,7 @@ def _path(rows: Standardised, penalties: Floats, final: bool = False) -> Floats:
     # scikit-learn divides the squared errors by the rows that it is given.
     target, alphas = rows.target / unit, penalties * (rows.summary.rows / len(design) / unit)
     start = None
-    if min(design.shape) <= _LEAST_ANGLE_TERMS:
+    if min(design.shape) <= (_FITTED_TERMS if final else _RANKED_TERMS):
         with convergence_failures():
             knots, _, at_knots = lars_path(
                 design, target, method="lasso", alpha_min=alphas[-1], max_iter=10_000

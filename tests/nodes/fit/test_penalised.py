@@ -82,6 +82,18 @@ def test_huber_resists_outliers_in_any_units():
     assert_allclose(found["x"] / 1e3, expected.coef_[0], rtol=1e-4)
 
 
+@pytest.mark.parametrize("wild", [1e9, 1e30])
+def test_huber_does_not_care_how_wild_an_outlier_is(wild):
+    x, y, _ = made_up(100, 2, noise=0.1)
+    marked = np.arange(100) < 5
+    expected = HuberRegressor(alpha=0, tol=1e-9).fit(standardised(x), y + 30 * marked)
+
+    table = table_of(a=x[:, 0], b=x[:, 1], y=y + wild * marked)
+    model = huber(*build_features(table, "y")).model
+
+    assert_allclose(model.predict(table), expected.predict(standardised(x)), atol=1e-3)
+
+
 def test_boosted_trees_find_a_step_that_a_line_cannot():
     x = np.linspace(0, 1, 60)
     model = boosted_trees(*build_features(table_of(x=x, y=10.0 * (x > 0.5)), "y"))
