@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSettings, Qt
 from shiboken6 import isValid
 
 from tests.journeys.driver import Driver
@@ -21,6 +21,8 @@ def folder(tmp_path, housing_csv, monkeypatch):
 def start_editor(qtbot, qapp, tmp_path, folder):
     """Opens windows whose settings are kept in a temporary folder."""
     qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    # Qt's file dialog remembers its folders in a settings file of its own.
+    QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(tmp_path))
     drivers = []
 
     def start(**options):

@@ -251,6 +251,8 @@ class Driver:
             if dialog is None or dialog in answered:
                 return
             answered.append(dialog)
+            # A dialog that does not take its answer must fail the test, and not hang it.
+            QTimer.singleShot(20_000, dialog, dialog.reject)
             asked.append(dialog.text() if isinstance(dialog, QMessageBox) else dialog.windowTitle())
             # A timer does not fire again until its slot returns, and an answer may open a dialog.
             QTimer.singleShot(0, partial(answer, dialog, waiting.pop(0) if waiting else None))
@@ -267,6 +269,8 @@ class Driver:
                 box.setFocus()
                 QTest.keyClick(box, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
                 QTest.keyClicks(box, str(reply))
+                if completions := QApplication.activePopupWidget():
+                    completions.close()
                 QTest.keyClick(box, Qt.Key.Key_Return)
 
         timer = QTimer(interval=5)

@@ -141,16 +141,18 @@ def test_a_packed_zip_opens_without_its_data_and_saves_with_it(fitted, folder, t
 
 def test_a_model_is_copied_as_sql_and_as_a_formula(fitted):
     fitted.inspect("fit")
+    # A button's menu cannot open below the foot of the small offscreen display.
+    fitted.window.resize(1900, 700)
+    fitted.settle()
+
+    fitted.click(fitted.button("Copy as"))
+    fitted.pick("Spreadsheet")
+    assert QGuiApplication.clipboard().text().startswith("=") and "A: area" in fitted.said[-1]
 
     fitted.menu("Node", "Copy Model as SQL")
     query = f"SELECT {QGuiApplication.clipboard().text()} FROM (SELECT 1650 area, 3 rooms)"
     with closing(sqlite3.connect(":memory:")) as database:
         assert database.execute(query).fetchone()[0] == pytest.approx(293_081.46, abs=0.01)
-
-    fitted.button("Copy as").setFocus()
-    fitted.keys("Space")
-    fitted.pick("Spreadsheet")
-    assert QGuiApplication.clipboard().text().startswith("=") and "A: area" in fitted.said[-1]
 
 
 def test_a_plug_in_works_and_is_named_by_its_placeholder_where_it_is_missing(start_editor, folder):

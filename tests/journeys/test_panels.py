@@ -142,7 +142,7 @@ def test_a_pinned_viewer_keeps_the_model_summary_while_other_nodes_are_edited(fi
     assert "std_error" in view.table.cells.names
 
     fitted.click(fitted.window.viewer.pin)
-    fitted.set_on_node("order.value", "2")
+    fitted.set_on_node("design.terms", "area^2")
     fitted.settle()
 
     assert "area^2" in view.text.text()

@@ -60,8 +60,11 @@ class Viewer(QWidget):
         if self.node not in workspace.graph.nodes:
             self.node = None
             self.pin.setChecked(False)
-        if not self.pin.isChecked():
-            self.node = workspace.selection.node or self.node
+        chosen = workspace.selection.node
+        # Whoever drags a slider wants to go on watching what it changes.
+        is_control = chosen and self.node and workspace.specs[chosen].type.startswith("input.")
+        if chosen and not is_control and not self.pin.isChecked():
+            self.node = chosen
         if not self.isVisible():
             return
         key = self.node
