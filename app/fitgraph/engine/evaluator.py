@@ -327,7 +327,7 @@ def _gather(
         elif port.required:
             missing.append(name)
     if missing:
-        message = f"Needs {listing(missing)}: wire it in, or type a value."
+        message = spec.lacking(missing)
         return NodeResult(State.INCOMPLETE, message=message, port=missing[0])
     return waiting or (inputs, parts)
 

@@ -96,7 +96,7 @@ def _problems(graph: Graph, lookup: Specs, supplied: set[Port]) -> Iterator[Prob
                 elif message := wire_problem(specs, source, target):
                     yield Problem(node_id, f"{message} Wire another output to it.")
             elif port.required and target not in supplied and _blank(node.values.get(port.name)):
-                yield Problem(node_id, f'Needs "{port.name}": wire it in, or type a value.')
+                yield Problem(node_id, spec.lacking([port.name]))
         try:
             typed = {n: from_json(v) for n, v in node.values.items() if n not in node.wires}
             call(spec, typed, node.lacing, lambda _: ())

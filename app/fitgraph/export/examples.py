@@ -7,6 +7,9 @@ from fitgraph.document.codec import read_graph
 from fitgraph.export.opening import GRAPH_SUFFIX, stem_of
 from fitgraph.runtime.files import bundled, write_atomically
 
+# The order in which to meet them.
+_FIRST = ("housing-prediction", "housing-comparison", "choosing-a-model", "polynomial")
+
 
 class Example(NamedTuple):
     path: Path
@@ -23,7 +26,8 @@ class Copied(NamedTuple):
 
 def examples() -> list[Example]:
     """The bundled examples, which are not the user's to save over."""
-    paths = sorted(bundled("graphs").glob(f"*{GRAPH_SUFFIX}"))
+    found = {stem_of(path): path for path in sorted(bundled("graphs").glob(f"*{GRAPH_SUFFIX}"))}
+    paths = [*(found.pop(name) for name in _FIRST), *found.values()]
     graphs = {path: read_graph(path) for path in paths}
     return [Example(p, g.title or stem_of(p), g.description) for p, g in graphs.items()]
 

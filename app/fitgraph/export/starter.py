@@ -35,10 +35,10 @@ _LAYOUT = {
     "source": (0, 0),
     "design": (300, 0),
     "fit": (600, 0),
-    "summary": (900, 0),
-    "validation": (900, 340),
-    "fit_plot": (1200, 0),
-    "residual_plot": (1200, 400),
+    "summary": (900, -210),
+    "validation": (900, 420),
+    "fit_plot": (1220, -30),
+    "residual_plot": (1220, 350),
 }
 
 
@@ -219,4 +219,4 @@ def _note(target: str, left_out: dict[str, str], cautions: list[str]) -> Note:
     lines += [f"Left out: {name} is {reason[:160]}." for name, reason in named]
     if len(left_out) > _NAMED_IN_NOTE:
         lines.append(f"So are {len(left_out) - _NAMED_IN_NOTE:,} more columns.")
-    return Note("\n".join(lines), (0, 440), 830)
+    return Note("\n".join(lines), (0, 560), 830)

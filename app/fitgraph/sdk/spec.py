@@ -1,12 +1,12 @@
 """The description of a node, from which ports, editors, help and exports all derive."""
 
 import builtins
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from fitgraph.runtime.errors import InputError, suggest
+from fitgraph.runtime.errors import InputError, listing, suggest
 from fitgraph.sdk.hints import Range, Reads, Writes
 from fitgraph.sdk.port_types import TYPED_KINDS, PortType
 from fitgraph.values.display import text_of
@@ -135,6 +135,11 @@ class NodeSpec:
     def instance(self, values: Mapping[str, object], wired: Collection[str]) -> "NodeSpec":
         """The spec of a node with these typed values and wired ports."""
         return self.specialise(self, values, wired) if self.specialise else self
+
+    def lacking(self, names: Sequence[str]) -> str:
+        """Ask for required inputs."""
+        typed = all(self.input_named[name].typeable for name in names)
+        return f"Needs {listing(names)}: {'type a value, or wire one' if typed else 'add a wire'}."
 
     def failing(self, problem: str) -> "NodeSpec":
         return replace(self, problem=problem)

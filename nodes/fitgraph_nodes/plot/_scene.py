@@ -20,6 +20,8 @@ from fitgraph_nodes.plot._data import Series, listed, one_column
 
 _TYPICAL_ROWS = 20_000
 _MOST_NAMED = 6
+_MOST_RANKED = 200
+_USUAL = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 def named_models(given: object) -> dict[str, Model]:
@@ -84,6 +86,26 @@ class Scene:
     @property
     def measures(self) -> list[str]:
         return [name for name in self.table.names if name not in self.categories]
+
+    @cached_property
+    def by_influence(self) -> list[str]:
+        """The measures, first the one whose usual range moves the prediction most."""
+        names = self.measures
+        if not 1 < len(names) <= _MOST_RANKED:
+            return names
+        free = {}
+        for place, name in enumerate(names):
+            free[name] = np.full((len(names), len(_USUAL)), to_floats(self.typical[name])[0])
+            free[name][place] = np.nanquantile(
+                to_floats(self._sample[name]), _USUAL, method="lower"
+            )
+        rows = self.grid({name: values.ravel() for name, values in free.items()})
+        try:
+            heights = predicted(next(iter(self.models.values())), rows)
+        except InputError:
+            return names
+        moves = np.ptp(heights.reshape(len(names), -1), axis=1)
+        return [names[place] for place in np.argsort(-moves, kind="stable")]
 
     def column(self, typed: str, port: str) -> str:
         try:

@@ -67,7 +67,7 @@ def fit_plot(
     model
         A model, or a list of them.
     x
-        The column to draw along. By default, the model's first numeric column.
+        The column to draw along. By default, the numeric one that moves the prediction most.
     rows
         The rows to show as points. By default, the training rows.
     over
@@ -83,7 +83,7 @@ def fit_plot(
         The heading.
     """
     scene, remarks = Scene.of(model, rows), list[str]()
-    name = scene.column(x, "x") if x.strip() else (*scene.measures, *scene.categories)[0]
+    name = scene.column(x, "x") if x.strip() else (*scene.by_influence, *scene.categories)[0]
     lone = len(scene.models) == 1
     others = [other for other in scene.categories if other != name][: int(lone)]
     (across, *groups), actual = _observed(scene, [name, *others], remarks)
