@@ -25,6 +25,8 @@ from fitgraph.values.vector import Vector
 
 _PREVIEW_TERMS = 4
 _LABEL_WIDTH = 48
+_EQUATION_TERMS = 60
+_SURE_DIGITS, _USUAL_DIGITS, _MOST_DIGITS = 5, 6, 16
 
 
 class Predictor(Protocol):
@@ -142,11 +144,11 @@ class Model(Value):
             raise InputError(f"{purpose} needs a linear model, and this is {self.method.name}.")
         return self.predictor
 
-    def equation(self, digits: int = 6, most_terms: int = 60) -> str:
-        """The model in the data's units, rounded for reading."""
+    def equation(self) -> str:
+        """The model in the data's units, with enough digits to be used as it is written."""
         if self.coefficients is None:
             return f"{self.target.name} = {self.label}"
-        parts = []
+        parts, digits = [], self._digits_needed(self.coefficients)
         for monomial, (name, value) in zip(
             self.design.monomials, self.coefficients.items(), strict=True
         ):
@@ -155,11 +157,26 @@ class Model(Value):
                 parts.append(
                     f"{'−' if value < 0 else '+'} {format_number(abs(value), digits)}{term}"
                 )
-        text = " ".join(parts[:most_terms]) + (" + …" if len(parts) > most_terms else "")
-        return f"{self.target.name} = {text.removeprefix('+ ') or 0}"
+        text = " ".join(parts[:_EQUATION_TERMS]) + " + …" * (len(parts) > _EQUATION_TERMS)
+        text = f"−{text[2:]}" if text.startswith("−") else text[2:]
+        caution = " (the terms cancel too closely to be copied: use Predict)"
+        return f"{self.target.name} = {text or 0}{caution * (digits > _MOST_DIGITS)}"
+
+    def _digits_needed(self, coefficients: Record) -> int:
+        """Large terms that cancel, such as powers of a year, need more than the usual digits."""
+        extent, owners = self.extent, self.design.owners
+        sizes = np.maximum(abs(extent.low), abs(extent.high))[owners]
+        sizes[list(self.design.indicators)] = 1
+        with np.errstate(all="ignore"):
+            largest = [math.prod(sizes[v] ** p for v, p in m) for m in self.design.monomials]
+            total = np.nansum(abs(np.array(list(coefficients.values()))) * largest)
+            spread = extent.high[-1] - extent.low[-1] or total or 1
+            lost = np.nan_to_num(np.log10(total / spread), nan=_MOST_DIGITS)
+        return math.ceil(float(np.clip(lost + _SURE_DIGITS, _USUAL_DIGITS, _MOST_DIGITS + 1)))
 
     def preview(self) -> list[str]:
-        head = f"R² = {format_number(self.r_squared, 3)}, {counted(self.n_rows, 'row')}"
+        digits = 3 if self.r_squared < 0.99 else 6
+        head = f"R² = {format_number(self.r_squared, digits)}, {counted(self.n_rows, 'row')}"
         if self.coefficients is None:
             return [head, self.method.name]
         lines = grid_lines(list(self.coefficients.items())[:_PREVIEW_TERMS], labelled=True)

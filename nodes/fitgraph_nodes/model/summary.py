@@ -37,7 +37,7 @@ def summarize_model(model: Model, level: Annotated[Level, Advanced()] = 0.95) ->
     statistics
         The rows used, R², adjusted R², residual SD, F and its p, AIC and BIC.
     equation
-        The model in the data's units, rounded for reading.
+        The model in the data's units.
     """
     if model.inference is None:
         note(f"{model.method.name} has no standard errors")

@@ -86,6 +86,16 @@ def test_the_equation_is_in_the_datas_units():
     )
 
 
+def test_the_equation_can_be_used_as_written_or_says_that_it_cannot():
+    year = np.arange(1990.0, 2021)
+    table = table_of(year=year, y=np.sin(year / 9))
+    model = fitted(table, degree=3)
+    text = model.equation().translate(str.maketrans({"×": "*", "−": "-", ",": "", "^": "**"}))
+
+    assert_allclose(eval(text.removeprefix("y = ")), model.predict(table), atol=1e-3)
+    assert "use Predict" in fitted(table, degree=12).equation()
+
+
 def test_a_penalised_model_claims_no_standard_errors():
     model = ridge(*build_features(housing(), "price"), 1.0).model
 
