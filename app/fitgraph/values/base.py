@@ -14,6 +14,10 @@ class Value(ABC):
     def preview(self) -> list[str]:
         """A few short lines to show on a node. The first says what the value is."""
 
+    def headline(self) -> str:
+        """The first line of the preview, which some values can give without reading any rows."""
+        return self.preview()[0]
+
     @abstractmethod
     def to_json(self) -> object:
         """The whole value as lists, dicts and scalars, with None where it is missing."""

@@ -30,7 +30,7 @@ def format_number(number: float, digits: int = 6) -> str:
 def text_of(value: object, digits: int = 6) -> str:
     """A cell or any other value, as one phrase."""
     if isinstance(value, Value):
-        return value.preview()[0]
+        return value.headline()
     if value is None:
         return MISSING
     if isinstance(value, bool):

@@ -20,6 +20,7 @@ from fitgraph.values.columns import Mask
 Indices = NDArray[np.intp]
 Keys = NDArray[np.uint64]
 
+LEADING_ROWS = 1000
 _BUCKET_BITS = 12
 
 
@@ -137,6 +138,21 @@ class RowIds:
         ordered = keys[order]
         # The stable sort is several times slower, and random keys almost never tie.
         return np.argsort(keys, kind="stable") if (ordered[1:] == ordered[:-1]).any() else order
+
+    @cached_property
+    def leaders(self) -> Indices:
+        """The start of `order`, found without sorting the rest: for previews."""
+
+        def smallest(part: SortKeys) -> tuple[Indices, Keys]:
+            keys = part.values()
+            last = min(LEADING_ROWS, len(keys)) - 1
+            rows = np.flatnonzero(keys <= np.partition(keys, last)[last] if len(keys) else keys)
+            return rows, keys[rows]
+
+        assert self.keys is not None
+        rows, keys = zip(*map_partitions(smallest, self.keys), strict=True)
+        stored = np.concatenate([r + start for r, start in zip(rows, self.offsets, strict=False)])
+        return np.asarray(stored[np.argsort(np.concatenate(keys), kind="stable")[:LEADING_ROWS]])
 
     def ranks(self) -> Indices:
         """For each stored row, its place in the table."""

@@ -16,7 +16,7 @@ from fitgraph.values import columns
 from fitgraph.values.base import Value
 from fitgraph.values.display import grid_lines, json_of
 from fitgraph.values.partitions import ComputedPiece, MemoryPiece, Partition, Piece, Read, Store
-from fitgraph.values.rows import Indices, RowIds, Selection
+from fitgraph.values.rows import LEADING_ROWS, Indices, RowIds, Selection
 
 Result = TypeVar("Result")
 
@@ -267,14 +267,26 @@ class Table(Value):
             return self.partitions()[0].read().slice(0, count)
         if self.n_rows <= PARTITION_ROWS:
             return self.collect().slice(0, count)
-        return self.rows(0, count).collect()
+        if self.row_ids.keys is None or not 0 < count <= LEADING_ROWS:
+            return self.rows(0, count).collect()
+        stored, offsets = self.row_ids.leaders[:count], self.row_ids.offsets
+        rising = np.sort(stored)
+        wanted = np.split(rising, np.searchsorted(rising, offsets[1:-1]))
+        data = pa.concat_tables(
+            partition.read().take(columns.from_numpy(rows - offsets[partition.index]))
+            for partition, rows in zip(self.partitions(), wanted, strict=True)
+            if len(rows)
+        )
+        return data.take(columns.from_numpy(np.searchsorted(rising, stored)))
+
+    def headline(self) -> str:
+        return f"{counted(self.n_rows, 'row')} × {counted(len(self.names), 'column')}"
 
     def preview(self) -> list[str]:
-        shape = f"{counted(self.n_rows, 'row')} × {counted(len(self.names), 'column')}"
         head = self.select(self.names[:_PREVIEW_COLUMNS]).head(_PREVIEW_ROWS)
         rows = zip(*head.to_pydict().values(), strict=True)
         said = ["streamed; a sample:"] if self.streamed else []
-        return [shape, *said, *grid_lines([head.column_names, *rows])]
+        return [self.headline(), *said, *grid_lines([head.column_names, *rows])]
 
     def to_json(self) -> dict[str, list[object]]:
         data = self.to_arrow().to_pydict()

@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from fitgraph.engine.lists import call
 from fitgraph.engine.registry import Registry
-from fitgraph.runtime.errors import EditError, InputError, counted
+from fitgraph.runtime.errors import EditError, InputError
 from fitgraph.values import Model, Record, Table, Value, columns
 from fitgraph.values.display import text_of
+from fitgraph.values.rows import LEADING_ROWS
 
 SAMPLE_ROWS = 10_000
-_FIRST_ROWS = 1000
 MOST_COPIED_CELLS = 2_000_000
 # Qt counts the pixels of a table's height in 31 bits.
 _MOST_ROWS = 50_000_000
@@ -28,7 +28,7 @@ class Rows:
 
     def __init__(self, table: Table) -> None:
         self._table, self.count = table, table.n_rows
-        self.loaded: pa.Table = table.head(_FIRST_ROWS)
+        self.loaded: pa.Table = table.head(LEADING_ROWS)
 
     def whole(self) -> pa.Table:
         if self.loaded.num_rows < self.count:
@@ -61,7 +61,7 @@ def view_of(value: object, registry: Registry) -> View:
     table = value.to_table()
     if table is None:
         return View(text="\n".join(value.preview()))
-    shape = f"{counted(table.n_rows, 'row')} × {counted(len(table.names), 'column')}"
+    shape = table.headline()
     if table.streamed or table.n_rows > _MOST_ROWS:
         rows = Rows(table.sample(SAMPLE_ROWS))
         caption = f"A sample of {rows.count:,} from {shape}"

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fitgraph.document.selection import Selection
 from fitgraph.editor import dialogs
 from fitgraph.editor.canvas.picture import picture_of
 from fitgraph.editor.commands.files import suggested_path
@@ -82,6 +83,7 @@ def picture(window: "Window") -> None:
     if path := dialogs.file_to_save(
         window, "Export Picture", suggested_path(window, ".png"), kinds
     ):
+        window.session.select(Selection())
         write_atomically(path, picture_of(window.canvas.drawing, svg=path.suffix.lower() == ".svg"))
         window.session.say(f"Saved {path}")
 

@@ -175,7 +175,11 @@ class TableView(QTableView):
         self.summarised.emit("Sorting…")
         descending = order == Qt.SortOrder.DescendingOrder
         work = partial(sort_order, self.cells.rows, column, descending=descending)
-        self._session.chores.submit((id(self), "sort"), work, arrived)
+        self._session.chores.submit((id(self), "sort"), work, arrived, self._not_sorted)
+
+    def _not_sorted(self, error: Exception) -> None:
+        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self._session.complain(error)
 
     def _on_column(self, current: QModelIndex) -> None:
         self._summarise(current.column())
