@@ -108,7 +108,8 @@ def _numeric_columns(table: Table, target: Expression | None) -> tuple[Expressio
         for field in others
         if meant_kind(field) in ("number", "boolean") and not is_row_counter(field)
     ]
-    skipped = [field.name for field in others if field.name not in set(usable)]
+    taken.update(usable)
+    skipped = [field.name for field in others if field.name not in taken]
     if not usable:
         example = f", such as {listing(skipped, 3)}" if skipped else ""
         raise InputError(

@@ -26,8 +26,8 @@ Expansion = list[list[tuple[int, Decimal]]]
 
 # Blocks stay in the cache, yet are long: below 4,096 rows NumPy copies operands to a buffer.
 BLOCK_CELLS = 600_000
-_MOST_BLOCK_ROWS = 16_384
-_FEWEST_BLOCK_ROWS = 2_048
+_MOST_BLOCK_ROWS = 32_768
+_FEWEST_BLOCK_ROWS = 8_192
 # Weights have 32 digits, so this is as good as exact fractions, and ten times quicker.
 _CONVERSION = Context(prec=100)
 

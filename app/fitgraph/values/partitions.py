@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+import numpy as np
 import pyarrow as pa
 
 from fitgraph.values.columns import taken
@@ -76,6 +77,12 @@ class Partition:
         """The number, from 1, that a row of this partition has in its source."""
         return self.source_start + int(self.source_rows.indices()[row]) + 1
 
+    def head(self, count: int) -> "Partition":
+        """The first stored rows alone, which are quick to read."""
+        first = Selection.of(np.arange(self.n_rows, dtype=np.uint32) < count)
+        reads = tuple(replace(read, kept=read.kept.narrowed(first)) for read in self.reads)
+        return replace(self, reads=reads, source_rows=self.source_rows.narrowed(first))
+
     def read(self) -> pa.Table:
         if not self.n_rows:
             return pa.Table.from_batches([], self.schema)
@@ -84,7 +91,8 @@ class Partition:
             wanted = list(dict.fromkeys(read.stored_names.values()))
             data = read.piece.read(wanted)
             if read.kept.bits is not None:
-                data = taken(data, read.kept.indices())
+                places = read.kept.indices()
+                data = taken(data.slice(0, places[-1] + 1), places)
             stored = dict(zip(wanted, data.columns, strict=True))
             found.update({name: stored[was] for name, was in read.stored_names.items()})
         return pa.Table.from_arrays([found[name] for name in self.schema.names], schema=self.schema)

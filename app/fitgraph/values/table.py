@@ -21,7 +21,11 @@ from fitgraph.values.rows import LEADING_ROWS, Indices, RowIds, Selection
 Result = TypeVar("Result")
 
 # Tables in memory are cut up too, without copying, so that threads and Stop have one unit.
-PARTITION_ROWS = 65_536
+# Smaller pieces would leave threads waiting for each other's Python code.
+PARTITION_ROWS = 262_144
+_PARTITION_CELLS = 8_000_000
+_WIDE_PARTITION_ROWS = 32_768
+_USUAL_PARTITIONS = 8
 _PREVIEW_ROWS = 3
 _PREVIEW_COLUMNS = 6
 
@@ -41,7 +45,7 @@ class Table(Value):
     ) -> "Table":
         """Wrap Arrow data: as a new source, or as the rows `row_ids`, given in their order."""
         if row_ids is None:
-            count = max(1, -(-data.num_rows // PARTITION_ROWS))
+            count = _partition_count(data.num_rows, data.num_columns)
             edges = [i * data.num_rows // count for i in range(count + 1)]
             row_ids = RowIds.new([stop - start for start, stop in pairwise(edges)], source)
         elif row_ids.keys is not None:
@@ -264,8 +268,8 @@ class Table(Value):
         if self.streamed:
             return self.sample(count, 1).to_arrow()
         if self.row_ids.keys is None and self.row_ids.offsets[1] >= min(count, self.n_rows):
-            return self.partitions()[0].read().slice(0, count)
-        if self.n_rows <= PARTITION_ROWS:
+            return self.partitions()[0].head(count).read()
+        if len(self.row_ids.kept) == 1:
             return self.collect().slice(0, count)
         if self.row_ids.keys is None or not 0 < count <= LEADING_ROWS:
             return self.rows(0, count).collect()
@@ -303,6 +307,12 @@ class Table(Value):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Lets pyarrow, polars and other Arrow libraries take a table directly."""
         return self.to_reader().__arrow_c_stream__(requested_schema)
+
+
+def _partition_count(rows: int, width: int) -> int:
+    for_threads = min(_USUAL_PARTITIONS, rows // (PARTITION_ROWS // 2 + 1))
+    for_memory = min(rows * width // _PARTITION_CELLS, rows // _WIDE_PARTITION_ROWS)
+    return max(1, -(-rows // PARTITION_ROWS), for_threads, for_memory)
 
 
 def _spaced(size: int, most: int) -> Indices:

@@ -154,7 +154,9 @@ def _added(
     added = []
     for count in range(2, degree + 1):
         for chosen in itertools.combinations_with_replacement(numeric, count):
-            powers = sum((Counter(dict(product)) for product in chosen), Counter[int]())
+            powers: dict[int, int] = {}
+            for factor, power in itertools.chain.from_iterable(chosen):
+                powers[factor] = powers.get(factor, 0) + power
             limits.require_within(max(powers.values()), limits.DEGREE, "as a power", _FEWER_TERMS)
             # A yes-or-no value is its own square.
             if not any(factors[f].kind == "boolean" and p > 1 for f, p in powers.items()):

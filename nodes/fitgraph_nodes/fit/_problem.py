@@ -106,6 +106,9 @@ class Problem:
         *factors, target = np.hstack(
             [*map_partitions(draw, partitions, portable=self.table.streamed)]
         )
+        if not len(target) and not self._careful:
+            self._careful = True
+            return self.basis
         variables = self.design.variables(factors)
         return Basis.chosen(
             self._monomials, variables, target, self.design.indicators, self._careful
@@ -291,7 +294,7 @@ class Problem:
 
 
 def _sample(reader: CaseReader, count: int, tails: bool, partition: Partition) -> Floats:
-    cases = reader.read(partition)
+    cases = reader.read(partition if tails else partition.head(count))
     columns, rows = [*cases.factors, cases.target], len(cases.target)
     places = np.linspace(0, rows - 1, min(rows, count)).astype(np.intp)
     if tails and rows > count:

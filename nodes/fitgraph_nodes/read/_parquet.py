@@ -20,7 +20,8 @@ from fitgraph_nodes.read._files import opening, require_unchanged
 PIECE_ROWS = 2**18
 _LARGEST_GROUP_ROWS = 2**21
 _READ_BUFFER_BYTES = 2**20
-_FEW_PIECES, _FEW_COLUMNS = 8, 64
+_BUSY_TASKS = 20
+_TASK_CELLS = 500_000
 _LARGEST_EXACT = 2**53
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days since 1970
 
@@ -176,10 +177,10 @@ def read_whole(path: Path) -> pa.Table:
     pieces = pieces_of(path, split=False)
     schema = pieces[0].file.schema
     # Columns are read apart where there are too few row groups to keep the cores busy.
-    large = sum(piece.n_rows for piece in pieces) >= PIECE_ROWS
-    apart = large and len(pieces) < _FEW_PIECES and len(schema) < _FEW_COLUMNS
-    lots = [[name] for name in schema.names] if apart else [schema.names]
-    tasks = [(piece, names) for piece in pieces for names in lots]
+    names, cells = schema.names, sum(piece.n_rows for piece in pieces) * len(schema)
+    count = max(1, min(len(names), min(_BUSY_TASKS, cells // _TASK_CELLS) // len(pieces)))
+    lots = [names[start::count] for start in range(count)]
+    tasks = [(piece, lot) for piece in pieces for lot in lots]
     chunks: dict[str, list[pa.Array]] = {name: [] for name in schema.names}
     for part in map_partitions(lambda task: task[0].read(task[1]), tasks):
         for name, column in zip(part.column_names, part.columns, strict=True):

@@ -59,6 +59,9 @@ def held_out_errors(model: Model, training: Training, trial: Trial) -> Floats:
     if not least_squares and (not fixed_ridge or model.design.recipe.scaling):
         return _by_refitting(model, training, trial, folds.tested)
     problem = Problem(training)
+    own = model.require_linear("Cross-Validate").basis
+    if problem.design is model.design and own.monomials == model.design.monomials:
+        problem.basis = own
     weights = _ridge(problem, folds, penalty) if penalty is not None else _solved(problem, folds)
     weights = {fold: found for fold, found in weights.items() if fold not in trial.rebased}
     sums = _by_refitting(model, training, trial, [f for f in folds.tested if f not in weights])
