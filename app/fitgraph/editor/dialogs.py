@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QLabel, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QLabel, QListView, QMessageBox, QWidget
 
 Kinds = Mapping[str, Sequence[str]]
 """For each kind of file, its endings."""
@@ -44,6 +44,8 @@ def ask(
         dialog.setOption(QInputDialog.InputDialogOption.UseListViewForComboBoxItems)
         dialog.setComboBoxItems(options)
     dialog.setTextValue(answer)
+    for choices in dialog.findChildren(QListView):
+        choices.doubleClicked.connect(dialog.accept)
     for text in dialog.findChildren(QLabel):
         text.setTextFormat(Qt.TextFormat.PlainText)
     accepted = dialog.exec()

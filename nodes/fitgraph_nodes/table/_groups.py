@@ -1,4 +1,4 @@
-"""Number the sets of rows that hold equal values."""
+"""Compare rows: number the sets that hold equal values, or put them in order."""
 
 import numpy as np
 import pyarrow as pa
@@ -34,6 +34,21 @@ def group_numbers(data: pa.Table) -> Indices:
         else:
             groups, count = _encoded(from_numpy(groups * distinct + numbers))
     return groups
+
+
+def sorted_order(keys: pa.Table, descending: bool) -> Indices:
+    """A stable order, missing values last. A key at a time is quicker than comparing rows."""
+    order = np.arange(keys.num_rows)
+    for column in reversed(keys.columns):
+        checkpoint()
+        cells = column.combine_chunks()
+        if kind_of(cells.type) == "text":
+            encoded = pc.dictionary_encode(cells)
+            cells = pc.rank(encoded.dictionary).take(encoded.indices)
+        direction = "descending" if descending else "ascending"
+        places = pc.array_sort_indices(cells.take(from_numpy(order)), order=direction)
+        order = order[np.frombuffer(places.buffers()[1], np.int64, len(places))]
+    return order
 
 
 def first_rows(groups: Indices) -> Indices:

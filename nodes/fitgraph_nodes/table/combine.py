@@ -11,7 +11,6 @@ from fitgraph.runtime.errors import counted, listing
 from fitgraph.sdk import Advanced, ColumnOf, InputError, Table, node, note, warn
 from fitgraph.values.columns import (
     fold_name,
-    from_numpy,
     kind_of,
     meant_kind,
     problem_of,
@@ -146,7 +145,9 @@ def join_tables(
 
 def _rows(data: pa.Table, rows: Indices) -> pa.Table:
     """Those rows, and a missing one for each -1."""
-    return data.take(from_numpy(np.where(rows < 0, np.nan, rows)).cast(pa.int64()))
+    if np.array_equal(rows, np.arange(data.num_rows)):
+        return data
+    return data.take(pa.array(rows, mask=rows < 0))
 
 
 def _pairs(left: Indices, right: Indices, keep: str, width: int) -> tuple[Indices, Indices]:

@@ -4,8 +4,6 @@ import math
 from fractions import Fraction
 from typing import Annotated, NamedTuple
 
-import numpy as np
-
 from fitgraph.runtime import limits
 from fitgraph.runtime.errors import counted
 from fitgraph.sdk import InputError, Range, Table, node, note
@@ -77,15 +75,11 @@ def sort_rows(table: Table, by: Columns, descending: bool = False) -> Table:
     descending
         Put the largest first.
     """
-    import pyarrow.compute as pc
+    from fitgraph_nodes.table._groups import sorted_order
 
     require_rows(table)
     keys = table.select(comparable(table, named(table, by, "by"))).to_arrow()
-    # Arrow would read a name that starts with a dot as a path.
-    keys = keys.rename_columns([str(i) for i in range(keys.num_columns)])
-    direction = "descending" if descending else "ascending"
-    order = pc.sort_indices(keys, [(name, direction) for name in keys.column_names])
-    return table.reordered(np.frombuffer(order.buffers()[1], np.int64, len(order)))
+    return table.reordered(sorted_order(keys, descending))
 
 
 @node("table.sample", keywords=("random", "subset", "subsample", "memory", "collect"))

@@ -93,8 +93,7 @@ class Canvas(Viewport):
         with self.session.attempt():
             self.fitted = False
             key = building.add_node(self.session.workspace, type_, point_of(at), end, into)
-            if not self.visible_rect().intersects(body := self.drawing.nodes[key].body()):
-                self.reveal(body)
+            self.scroll_to_hold(self.drawing.nodes[key].body())
 
     def search_at(self, at: QPointF, end: LooseEnd | None = None) -> None:
         """Offer nodes to add at a point: for a loose wire, those that fit it."""

@@ -93,6 +93,14 @@ class Viewport(NodeViewer):  # type: ignore[misc]
         self.fitted = False
         self._look_at(rect.center(), max(self.zoom, 0.8))
 
+    def scroll_to_hold(self, rect: QRectF) -> None:
+        """Move the view only as far as it takes to show all of something."""
+        seen = self.visible_rect()
+        across = min(max(0.0, rect.right() - seen.right()), rect.left() - seen.left())
+        down = min(max(0.0, rect.bottom() - seen.bottom()), rect.top() - seen.top())
+        if across or down:
+            self._look_at(seen.center() + QPointF(across, down), self.zoom)
+
     def _look_at(self, centre: QPointF, zoom: float) -> None:
         self.drawing.style.zoom = zoom
         self._scene_range = QRectF(QPointF(), QSizeF(self.viewport().size()) / zoom)
