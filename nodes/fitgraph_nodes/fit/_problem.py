@@ -25,6 +25,7 @@ from fitgraph.values.partitions import Partition
 from fitgraph.values.training import CaseReader, Cases, Extent, Training
 
 _SAMPLE_ROWS = 2_048
+_MEDIAN_ROWS = 256
 _SAMPLE_PARTITIONS = 3
 _TAIL_POINTS = 24
 _SMALLEST_RANGE = 1e-135
@@ -100,9 +101,8 @@ class Problem:
         partitions = [p for p in self.table.partitions() if p.n_rows] or self.table.partitions()
         if not self._careful and len(partitions) > _SAMPLE_PARTITIONS:
             partitions = [partitions[0], partitions[len(partitions) // 2], partitions[-1]]
-        draw = partial(
-            _sample, self.reader, max(64, _SAMPLE_ROWS // len(partitions)), self._careful
-        )
+        rows = _SAMPLE_ROWS if self._careful else _MEDIAN_ROWS
+        draw = partial(_sample, self.reader, max(64, rows // len(partitions)), self._careful)
         *factors, target = np.hstack(
             [*map_partitions(draw, partitions, portable=self.table.streamed)]
         )

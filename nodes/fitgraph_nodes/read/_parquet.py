@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow._parquet import ParquetReader
 
 from fitgraph.runtime.files import fingerprint
-from fitgraph.runtime.parallel import map_partitions
+from fitgraph.runtime.parallel import map_partitions, thread_count
 from fitgraph.sdk import InputError
 from fitgraph.values import columns
 from fitgraph_nodes.read._files import opening, require_unchanged
@@ -20,7 +20,7 @@ from fitgraph_nodes.read._files import opening, require_unchanged
 PIECE_ROWS = 2**18
 _LARGEST_GROUP_ROWS = 2**21
 _READ_BUFFER_BYTES = 2**20
-_BUSY_TASKS = 20
+_TASKS_PER_THREAD = 4
 _TASK_CELLS = 500_000
 _LARGEST_EXACT = 2**53
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days since 1970
@@ -178,7 +178,8 @@ def read_whole(path: Path) -> pa.Table:
     schema = pieces[0].file.schema
     # Columns are read apart where there are too few row groups to keep the cores busy.
     names, cells = schema.names, sum(piece.n_rows for piece in pieces) * len(schema)
-    count = max(1, min(len(names), min(_BUSY_TASKS, cells // _TASK_CELLS) // len(pieces)))
+    wanted = min(_TASKS_PER_THREAD * thread_count(), cells // _TASK_CELLS)
+    count = max(1, min(len(names), wanted // len(pieces)))
     lots = [names[start::count] for start in range(count)]
     tasks = [(piece, lot) for piece in pieces for lot in lots]
     chunks: dict[str, list[pa.Array]] = {name: [] for name in schema.names}
