@@ -10,6 +10,9 @@ import pyarrow as pa
 from fitgraph.values.columns import taken
 from fitgraph.values.rows import Selection
 
+# Copying so few cells once is quicker than selecting them at each read.
+_COPIED_CELLS = 2_000
+
 
 class Piece(Protocol):
     """Some stored rows. Pieces of a streamed table must be small when pickled."""
@@ -47,6 +50,11 @@ class Store:
 
     def narrowed(self, selections: Sequence[Selection]) -> "Store":
         kept = tuple(a.narrowed(b) for a, b in zip(self.kept, selections, strict=True))
+        match self.pieces:
+            case [MemoryPiece(data)] if data.num_rows * data.num_columns <= _COPIED_CELLS:
+                return Store.of(
+                    [MemoryPiece(taken(data, kept[0].indices()))], streamed=self.streamed
+                )
         return replace(self, kept=kept)
 
 

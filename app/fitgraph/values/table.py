@@ -270,7 +270,7 @@ class Table(Value):
         if self.row_ids.keys is None and self.row_ids.offsets[1] >= min(count, self.n_rows):
             return self.partitions()[0].head(count).read()
         if len(self.row_ids.kept) == 1:
-            return self.collect().slice(0, count)
+            return columns.taken(self.partitions()[0].read(), self.row_ids.order[:count])
         if self.row_ids.keys is None or not 0 < count <= LEADING_ROWS:
             return self.rows(0, count).collect()
         stored, offsets = self.row_ids.leaders[:count], self.row_ids.offsets
