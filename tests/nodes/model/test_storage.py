@@ -1,5 +1,6 @@
 import copy
 import json
+import os
 
 import numpy as np
 import pytest
@@ -82,7 +83,7 @@ STRAY = [None, True, 0, -1, 1, 3, 99, 1e308, -1e308, 1e-320, 10**30, "", "z", "d
 STRAY += [[], [0], [[0, 1]], [[9, 2]], {}, {"p": 0}]
 
 
-@settings(max_examples=300)
+@settings(max_examples=int(os.environ.get("FITGRAPH_FUZZ_ROUNDS", 300)))
 @given(
     st.lists(st.tuples(st.sampled_from(list(places(SAVED))), st.sampled_from(STRAY)), max_size=2)
 )
