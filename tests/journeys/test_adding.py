@@ -26,6 +26,15 @@ def test_tab_opens_a_search_that_forgives_missing_letters_and_odd_marks(fitted):
     assert fitted.graph.layout["shuffle_rows"] == (400, 500)
 
 
+def test_a_node_added_at_the_edge_is_brought_wholly_into_view(fitted):
+    corner = fitted.canvas.visible_rect().bottomRight()
+
+    fitted.add("shuffle rows", corner.x() - 30, corner.y() - 30)
+
+    body = fitted.canvas.drawing.nodes["shuffle_rows"].body()
+    assert fitted.canvas.visible_rect().adjusted(-1, -1, 1, 1).contains(body)
+
+
 def test_escape_closes_the_search_and_adds_nothing(fitted):
     fitted.double_click(fitted.scene(400, 500))
     assert fitted.canvas.search.isVisible()
