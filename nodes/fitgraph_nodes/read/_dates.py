@@ -46,6 +46,12 @@ class Dates:
                     traits.add("year may lead")
         return traits
 
+    def year_spans(self) -> Mask:
+        """Cells such as 2009-10, whose month could be the end of the next year."""
+        spans: Mask = self._number("month") == (self._number("year") + 1) % 100
+        spans &= (self._lengths("month") == 2) & (self._lengths("day") == 0)
+        return spans
+
     def days(self, order: str) -> tuple[Integers, Mask]:
         """Days since 1970, and which cells are real dates and times under that order."""
         if "first" not in self.traits:

@@ -44,6 +44,8 @@ class Misfit(NamedTuple):
 TWO_READINGS = "two readings"
 # Numbers such as 2.400, whose last zero only a fixed format or a thousands separator explains.
 PADDED_THOUSAND = "padded thousand"
+# Cells that may be fiscal years or seasons, and not months.
+YEAR_SPAN = "year span"
 Finding = Look | Unit | Measure | Misfit | str
 
 
@@ -106,6 +108,7 @@ def gather(shapes: Shapes, dates: Dates | None, block: int, step: int = 1) -> Ev
         if len(others) == 2:
             differing.append(others[0][1] & others[1][1] & (others[0][0] != others[1][0]))
         found[TWO_READINGS] = np.any(differing, axis=0)
+        found[YEAR_SPAN] = dates.year_spans()
         for finding, cells in found.items():
             if count := int(np.count_nonzero(cells)):
                 record(finding, count, cells)

@@ -155,7 +155,17 @@ def find_layout(sample: Sequence[Row], options: Options, name: str, separator: s
     limits.require_within(len(cells), limits.COLUMNS, "columns", "Check the separator.")
     layout = Layout([], set(), header, body, profile.typed, notes, warnings)
     _name_columns(layout, cells)
+    if not header and chosen is None and len(body) > 1 and _counts_columns(body[0]):
+        layout.warnings.append(
+            f"Line {body[0].line} was taken for data, but it may number the columns. "
+            f"Set header_line to {body[0].line} if it does, or to 0 if it is data."
+        )
     return layout
+
+
+def _counts_columns(row: Row) -> bool:
+    cells = [cell.strip(PADDING) for cell in row.cells[: row.used]]
+    return len(cells) > 2 and cells == [str(place) for place in range(len(cells))]
 
 
 def _find_header(rows: Sequence[Row], profile: _Profile) -> Row | None:

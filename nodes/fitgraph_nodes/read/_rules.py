@@ -9,6 +9,7 @@ from fitgraph_nodes.read._dates import ORDERS
 from fitgraph_nodes.read._evidence import (
     PADDED_THOUSAND,
     TWO_READINGS,
+    YEAR_SPAN,
     Cell,
     Evidence,
     Measure,
@@ -125,6 +126,8 @@ def _kind(evidence: Evidence) -> Kind:
         measures = counts[Look.MEASURE]
     if 2 * numbers >= filled or 2 * (numbers + measures) > filled:
         return "number"
+    if 1 < counts[YEAR_SPAN] == counts[Look.DATE]:
+        return "text"
     # Cells that misfit both orders are no dates; a column that mixes the orders is still one.
     dates = counts[Look.DATE] - min(counts[Misfit(order)] for order in ORDERS)
     return "date" if 2 * dates >= filled else "text"
