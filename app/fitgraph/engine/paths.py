@@ -11,6 +11,7 @@ from fitgraph.document.edits import change_node
 from fitgraph.document.graph import CUSTOM_PREFIX, Graph, Node, Port
 from fitgraph.engine.registry import Registry
 from fitgraph.engine.specs import Specs
+from fitgraph.runtime.files import typed_path
 from fitgraph.sdk import Reads, Writes
 
 # Nodes that hand text on unchanged, so that what is typed into them can be a path.
@@ -41,7 +42,7 @@ class TypedPath(NamedTuple):
 
     @property
     def path(self) -> Path:
-        return Path(self.text.replace("\\", "/"))
+        return typed_path(self.text)
 
     def located(self, folder: Path) -> Path:
         """The absolute path, found without touching the disk."""
@@ -178,7 +179,7 @@ def chosen_by_user(value: object, allowed: list[Path]) -> object:
         return [chosen_by_user(item, allowed) for item in value]
     if not (isinstance(value, str | os.PathLike) and value):
         return value
-    allowed.append(Path(os.path.normpath(Path(os.fspath(value).replace("\\", "/")).absolute())))
+    allowed.append(Path(os.path.normpath(typed_path(os.fspath(value)).absolute())))
     return allowed[-1].as_posix()
 
 

@@ -3,7 +3,6 @@
 Like Predict, both give no value for a row with a missing cell or a level the model never saw.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -95,7 +94,7 @@ def _well_rounded(
     High powers of a year or a price cancel so badly that the plain equation has no correct
     digit. Powers of the distance from the middle of the data do not.
     """
-    design, extent = model.design, model.extent
+    extent = model.extent
     spread = float(extent.high[-1] - extent.low[-1]) or abs(float(extent.high[-1])) or 1.0
     centred = replace(basis, families=tuple(f.about_first_root() for f in basis.families))
     for form, shifts, tolerance in (
@@ -103,12 +102,8 @@ def _well_rounded(
         (centred, [family.roots[0] for family in basis.families], _LARGEST_ERROR),
     ):
         coefficients = form.to_terms(DoubleDouble.of(weights))
-        ends = np.array([extent.low[design.owners], extent.high[design.owners]])
-        sizes = np.abs(ends - shifts).max(axis=0)
-        sizes[list(design.indicators)] = 1
         with np.errstate(over="ignore", invalid="ignore"):
-            largest = [math.prod(sizes[v] ** p for v, p in m) for m in basis.monomials]
-            parts = np.abs(coefficients) * largest
+            parts = np.abs(coefficients) * model.largest_sizes(basis.monomials, shifts)
         # The size of the target itself is no fault of the formula.
         if _ROUNDING * (parts.sum() - abs(basis.target_shift)) <= tolerance * spread:
             return coefficients.tolist(), shifts

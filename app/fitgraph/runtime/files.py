@@ -76,6 +76,11 @@ def write_atomically(path: Path, content: bytes) -> None:
         temporary.write_bytes(content)
 
 
+def typed_path(text: str) -> Path:
+    """A path as it is written in a graph, where either slash divides folders on any system."""
+    return Path(text.replace("\\", "/"))
+
+
 def fingerprint(path: Path) -> str:
     """Text that changes when a file, or any file under a folder, changes."""
     try:

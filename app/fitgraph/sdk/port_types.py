@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fitgraph.runtime.errors import InputError
+from fitgraph.runtime.files import typed_path
 from fitgraph.values import Features, Items, Matrix, Model, Plot, Record, Table, Vector
 from fitgraph.values.display import text_of
 
@@ -100,7 +101,7 @@ _CONVERSIONS: dict[tuple[str, str], Callable[[Any], object]] = {
     ("integer", "number"): float,
     ("number", "integer"): _whole_number,
     ("vector", "number"): _only_number,
-    ("text", "path"): lambda text: Path(text.replace("\\", "/")),
+    ("text", "path"): typed_path,
     ("path", "text"): PurePath.as_posix,
     ("integer", "vector"): lambda number: Vector.of([number]),
     ("number", "vector"): lambda number: Vector.of([number]),

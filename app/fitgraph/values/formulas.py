@@ -18,13 +18,20 @@ from fitgraph.expressions.syntax import (
 )
 from fitgraph.runtime.errors import InputError
 from fitgraph.values.cells import Cells, zone_of
-from fitgraph.values.columns import Floats, Kind, fold_name, from_numpy, kind_of, to_floats
+from fitgraph.values.columns import (
+    FIRST_DAY,
+    LAST_DAY,
+    Floats,
+    Kind,
+    fold_name,
+    from_numpy,
+    kind_of,
+    to_floats,
+)
 from fitgraph.values.partitions import Partition
 from fitgraph.values.table import Table
 
 _TYPES = {"number": pa.float64(), "boolean": pa.bool_(), "text": pa.string()}
-_LAST_DAY = 2_932_896
-_FIRST_DAY = -719_162
 
 
 @dataclass(frozen=True)
@@ -118,7 +125,7 @@ def compute_column(formula: BoundFormula, table: Table, name: str) -> Table:
 
 def days_as_dates(days: Floats, type_: pa.DataType | None = None) -> pa.Array:
     """Days since 1970 as `date32` or timestamps in milliseconds: by default, whichever fits."""
-    if (beyond := (days < _FIRST_DAY) | (days > _LAST_DAY)).any():
+    if (beyond := (days < FIRST_DAY) | (days > LAST_DAY)).any():
         raise InputError(
             f"Day {days[beyond][0]:g} is not in the years 1 to 9999. Dates count in days from 1970."
         )

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from fitgraph.numerics.arrays import Floats, invert_triangle, norms
 from fitgraph.numerics.basis import Variable
 from fitgraph.runtime.errors import InputError
-from fitgraph.values.columns import from_numpy
 from fitgraph.values.features import Features
 from fitgraph.values.model import Inference, Linear, Model, Predictor
 from fitgraph.values.partitions import Partition
@@ -141,15 +139,7 @@ def diagnostics(model: Model) -> Table:
     job = _Diagnosis(model.training.reader, model.predictor, influence, sd, model.size)
     table = model.training.table
     found = None if table.streamed else list(table.map(job.columns))
-    result = table.select([])
-    for place, name in enumerate(DIAGNOSTIC_COLUMNS):
-        field = pa.field(name, pa.float64())
-        result = result.beside(
-            table.computed(field, partial(job.column, place))
-            if found is None
-            else table.holding(field, [from_numpy(columns[place]) for columns in found])
-        )
-    return result
+    return table.computed_together(DIAGNOSTIC_COLUMNS, job.columns, found)
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,9 +184,6 @@ class _Diagnosis:
         ):
             out[where] = values
         return columns
-
-    def column(self, place: int, partition: Partition) -> pa.Array:
-        return from_numpy(self.columns(partition)[place])
 
 
 @np.errstate(over="ignore", invalid="ignore")

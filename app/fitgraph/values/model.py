@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from fitgraph.numerics.arrays import Floats, Indices
-from fitgraph.numerics.basis import Basis, Variable
+from fitgraph.numerics.basis import Basis, Monomial, Variable
 from fitgraph.numerics.indicators import by_level
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.values.base import Value
@@ -162,13 +162,20 @@ class Model(Value):
         caution = " (the terms cancel too closely to be copied: use Predict)"
         return f"{self.target.name} = {text or 0}{caution * (digits > _MOST_DIGITS)}"
 
-    def _digits_needed(self, coefficients: Record) -> int:
-        """Large terms that cancel, such as powers of a year, need more than the usual digits."""
-        extent, owners = self.extent, self.design.owners
-        sizes = np.maximum(abs(extent.low), abs(extent.high))[owners]
+    def largest_sizes(
+        self, monomials: Sequence[Monomial], shifts: Sequence[float] | float = 0.0
+    ) -> list[float]:
+        """How large each monomial can be within the training ranges, less each variable's shift."""
+        ends = np.array([self.extent.low, self.extent.high])[:, self.design.owners]
+        sizes = np.abs(ends - shifts).max(axis=0)
         sizes[list(self.design.indicators)] = 1
         with np.errstate(all="ignore"):
-            largest = [math.prod(sizes[v] ** p for v, p in m) for m in self.design.monomials]
+            return [math.prod(sizes[v] ** p for v, p in monomial) for monomial in monomials]
+
+    def _digits_needed(self, coefficients: Record) -> int:
+        """Large terms that cancel, such as powers of a year, need more than the usual digits."""
+        extent, largest = self.extent, self.largest_sizes(self.design.monomials)
+        with np.errstate(all="ignore"):
             total = np.nansum(abs(np.array(list(coefficients.values()))) * largest)
             spread = extent.high[-1] - extent.low[-1] or total or 1
             lost = np.nan_to_num(np.log10(total / spread), nan=_MOST_DIGITS)

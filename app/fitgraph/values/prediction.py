@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Variable
 from fitgraph.runtime.context import warn
 from fitgraph.runtime.errors import InputError, counted, listing
-from fitgraph.values.columns import fold_name, from_numpy
+from fitgraph.values.columns import fold_name
 from fitgraph.values.design import Design, FactorReader
 from fitgraph.values.display import format_number
 from fitgraph.values.features import Features
@@ -85,8 +84,8 @@ class _Job:
                 column[blank] = np.nan
         return _Outcome(columns if keep else (), missing, unknown, outside)
 
-    def column(self, place: int, partition: Partition) -> pa.Array:
-        return from_numpy(self.run(partition).columns[place])
+    def columns(self, partition: Partition) -> Sequence[Floats]:
+        return self.run(partition).columns
 
 
 def predict_rows(
@@ -98,15 +97,8 @@ def predict_rows(
     keep = not table.streamed or table.n_rows * len(names) <= _HELD_CELLS
     outcomes = list(table.map(partial(job.run, keep=keep)))
     _report(design, extent, outcomes, table.n_rows)
-    result = table.select([])
-    for place, name in enumerate(names):
-        field = pa.field(name, pa.float64())
-        if keep:
-            arrays = [from_numpy(outcome.columns[place]) for outcome in outcomes]
-            result = result.beside(table.holding(field, arrays))
-        else:
-            result = result.beside(table.computed(field, partial(job.column, place)))
-    return result
+    found = [outcome.columns for outcome in outcomes] if keep else None
+    return table.computed_together(names, job.columns, found)
 
 
 def _report(design: Design, extent: Extent, outcomes: Sequence[_Outcome], rows: int) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -189,6 +189,23 @@ class Table(Value):
         size = sum(array.get_total_buffer_size() for array in arrays)
         return self._over(schema, self.row_ids, Store.of(pieces), size)
 
+    def computed_together(
+        self,
+        names: Sequence[str],
+        function: Callable[[Partition], Iterable[columns.Floats]],
+        found: Sequence[Iterable[columns.Floats]] | None,
+    ) -> "Table":
+        """The numeric columns that one function gives: its results if `found`, or else lazily."""
+        result = self.select([])
+        for place, name in enumerate(names):
+            field = pa.field(name, pa.float64())
+            if found is None:
+                column = self.computed(field, partial(_one_of, function, place))
+            else:
+                column = self.holding(field, [columns.from_numpy([*part][place]) for part in found])
+            result = result.beside(column)
+        return result
+
     def where(self, selections: Sequence[Selection]) -> "Table":
         """Keep the selected rows of each partition."""
         stores = {store for store, _ in self.stored.values()}
@@ -307,6 +324,12 @@ class Table(Value):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Lets pyarrow, polars and other Arrow libraries take a table directly."""
         return self.to_reader().__arrow_c_stream__(requested_schema)
+
+
+def _one_of(
+    function: Callable[[Partition], Iterable[columns.Floats]], place: int, partition: Partition
+) -> pa.Array:
+    return columns.from_numpy([*function(partition)][place])
 
 
 def _partition_count(rows: int, width: int) -> int:

@@ -17,7 +17,7 @@ from fitgraph.engine.paths import TypedPath, moved, relative_text, rewrite_paths
 from fitgraph.engine.registry import Registry
 from fitgraph.engine.specs import Specs, with_packages
 from fitgraph.export.opening import Opened, open_graph, stem_of
-from fitgraph.runtime.files import fingerprint
+from fitgraph.runtime.files import fingerprint, typed_path
 from fitgraph.sdk import ColumnOf, Features, Formula, Input, NodeSpec, Table
 from fitgraph.workspace.face import Face, expected_size, face_of
 from fitgraph.workspace.history import History, Step
@@ -165,7 +165,7 @@ class Workspace:
 
     def locate(self, text: str) -> Path:
         """The file that a typed path means."""
-        return Path(os.path.normpath(self.folder / text.replace("\\", "/")))
+        return Path(os.path.normpath(self.folder / typed_path(text)))
 
     def point_to(self, path: Path) -> str:
         """Record a file that the user chose, and give the text that stands for it in the graph."""

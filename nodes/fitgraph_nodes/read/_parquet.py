@@ -15,6 +15,7 @@ from fitgraph.runtime.files import fingerprint
 from fitgraph.runtime.parallel import map_partitions, thread_count
 from fitgraph.sdk import InputError
 from fitgraph.values import columns
+from fitgraph.values.columns import FIRST_DAY, LAST_DAY
 from fitgraph_nodes.read._files import opening, require_unchanged
 
 PIECE_ROWS = 2**18
@@ -23,7 +24,6 @@ _READ_BUFFER_BYTES = 2**20
 _TASKS_PER_THREAD = 4
 _TASK_CELLS = 500_000
 _LARGEST_EXACT = 2**53
-_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days since 1970
 
 
 @contextmanager
@@ -106,7 +106,7 @@ def _within_calendar(dates: pa.ChunkedArray) -> pa.ChunkedArray:
     """Databases export "infinity" as a date far beyond the year 9999."""
     margin = bool(getattr(dates.type, "tz", None))  # A zone moves a time by up to a day.
     days = columns.to_floats(dates)
-    beyond = (days < _FIRST_DAY + margin) | (days >= _LAST_DAY + 1 - margin)
+    beyond = (days < FIRST_DAY + margin) | (days >= LAST_DAY + 1 - margin)
     if not beyond.any():
         return dates
     import pyarrow.compute as pc
