@@ -9,6 +9,7 @@ import pyarrow as pa
 from fitgraph.reading.blocks import Block, Parsed
 from fitgraph.reading.types.rules import Rule
 from fitgraph.reading.types.spellings import amount_in
+from fitgraph.tables.codes import is_coded
 from fitgraph.tables.columns import from_numpy, from_strings
 
 
@@ -25,7 +26,9 @@ class WithoutRows:
         block, columns = self.block.parse(rules, markers)
 
         def kept(cells: pa.Array) -> pa.Array:
-            return cells.take(from_numpy(np.delete(np.arange(len(cells)), self.rows)))
+            # A dictionary would still hold the text of the rows that are left out.
+            plain = cells.dictionary_decode() if is_coded(cells) else cells
+            return plain.take(from_numpy(np.delete(np.arange(len(cells)), self.rows)))
 
         return replace(self, block=block), {
             name: Parsed(kept(cells), look, None if shown is None else kept(shown))

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from fitgraph.reading.options import Options
 from fitgraph.reading.types.dates import Dates
-from fitgraph.reading.types.evidence import Evidence, Unit, gather
+from fitgraph.reading.types.evidence import REPEATED, Evidence, Unit, gather
 from fitgraph.reading.types.rules import Plan, Rule
 from fitgraph.reading.types.shapes import Shapes, to_mask, unpack
 from fitgraph.reading.types.spellings import MARKERS, PADDING, Look
@@ -29,7 +29,7 @@ _ISO_TIME = re.compile(
 class Parsed(NamedTuple):
     """A column of a block: text, or with a `look`, values that needed no closer inspection.
 
-    `shown` is the text to keep, where that differs from the text to judge.
+    Text may be coded. `shown` is the text to keep, where that differs from the text to judge.
     """
 
     cells: pa.Array
@@ -119,6 +119,7 @@ class BlockReader:
         dates = _dates_in(shapes)
         if index is not None:
             evidence = gather(shapes, dates, index)
+            _count_repeats(evidence, distinct, places)
         if rule.kind == "number":
             values = self._without_marker_values(from_numpy(shapes.numbers(rule.decimal)), rule)
         elif rule.kind == "date":
@@ -138,6 +139,7 @@ class BlockReader:
         else:
             shapes = Shapes(distinct, None if places is None else codes.integers(places))
             evidence = gather(shapes, _dates_in(shapes), index)
+        _count_repeats(evidence, distinct, places)
         if parsed.shown is not None:
             distinct, places = _distinct(parsed.shown, self.options)
         text = _text(distinct, rule)
@@ -160,10 +162,16 @@ def judge(cells: pa.Array, index: int, step: int = 1) -> Evidence:
 
 def _distinct(cells: pa.Array, options: Options) -> tuple[pa.Array, pa.Array | None]:
     """The texts to interpret and, if many repeat, each row's place among them."""
-    if not codes.repeats(cells):
-        return without_markers(cells, options), None
-    encoded = cells.dictionary_encode()
-    return without_markers(encoded.dictionary, options), encoded.indices
+    if not codes.is_coded(cells):
+        if not codes.repeats(cells):
+            return without_markers(cells, options), None
+        cells = cells.dictionary_encode()
+    return without_markers(cells.dictionary, options), cells.indices
+
+
+def _count_repeats(evidence: Evidence, distinct: pa.Array, places: pa.Array | None) -> None:
+    if places is not None and 2 * len(distinct) < len(places):
+        evidence.counts[REPEATED] = len(places)
 
 
 def _judge_some(distinct: pa.Array, places: pa.Array | None, index: int) -> Evidence:

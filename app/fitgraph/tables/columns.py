@@ -168,7 +168,12 @@ def _chunk_to_floats(chunk: pa.Array) -> Floats:
         return values
     stop = chunk.offset + len(chunk)
     valid = np.unpackbits(np.frombuffer(validity, np.uint8), count=stop, bitorder="little")
-    return np.where(valid[chunk.offset :].view(np.bool_), values, np.nan)
+    gaps = np.flatnonzero(valid[chunk.offset :] == 0)
+    # Arrow leaves open what a missing cell stores. Ours store NaN, and so need no copy.
+    if not np.isnan(values.take(gaps)).all():
+        values = values.copy()
+        values[gaps] = np.nan
+    return values
 
 
 def from_numpy(values: NDArray[Any]) -> pa.Array:

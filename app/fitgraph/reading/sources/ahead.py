@@ -12,8 +12,13 @@ _TAIL_BYTES = 2**14
 
 class Scanned(NamedTuple):
     start: int
-    data: bytes
     quoting: Quoting
+    ascii: bool
+
+
+def scanned(file: TextFile, start: int, size: int, separator: str, *, final: bool) -> Scanned:
+    data = file.read(start, size)
+    return Scanned(start, scan_quotes(data, separator, final=final), data.isascii())
 
 
 def scanned_ahead(
@@ -32,8 +37,4 @@ def scanned_ahead(
             break
         start, length = tail + feed + 1, size
 
-    def scan(span: tuple[int, int]) -> Scanned:
-        data = file.read(*span)
-        return Scanned(span[0], data, scan_quotes(data, separator, final=False))
-
-    yield from map_partitions(scan, spans)
+    yield from map_partitions(lambda span: scanned(file, *span, separator, final=False), spans)

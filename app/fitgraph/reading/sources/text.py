@@ -14,11 +14,11 @@ from fitgraph.reading.layout import Layout, find_layout
 from fitgraph.reading.options import Options
 from fitgraph.reading.rows import Row
 from fitgraph.reading.sources import dialect as _dialect
-from fitgraph.reading.sources.ahead import scanned_ahead
+from fitgraph.reading.sources.ahead import scanned, scanned_ahead
 from fitgraph.reading.sources.aligned import fixed_separator, with_names_in_place
 from fitgraph.reading.sources.dialect import NO_SEPARATOR, SPACES, WIDE_SPACES, Quoting
 from fitgraph.reading.sources.encodings import tell_of_assumed_encoding
-from fitgraph.reading.sources.files import TextFile, count_line_ends, encoding_of
+from fitgraph.reading.sources.files import TextFile, encoding_of
 from fitgraph.reading.sources.text_blocks import TextBlock, TextFormat, decoded_lines
 from fitgraph.reading.survey import Sheet
 from fitgraph.runtime import limits
@@ -90,9 +90,8 @@ def _sheet(file: TextFile, encoding: str, options: Options) -> Sheet:
         gaps = (row for row in rows if row.quoted and not row.filled)
         body = min([body, *(row.start for row in gaps if row.line > layout.header.line)])
     top = layout.header.start if layout.header else body
-    above = file.read(top, body - top)
-    quoting = _dialect.scan_quotes(above, separator, final=True)
-    _require_closed(quoting, file, above, top, separator, layout)
+    above = scanned(file, top, body - top, separator, final=True)
+    _require_closed(above.quoting, file, top, separator, layout)
     spans, encoding = _cut(file, body, separator, layout, encoding)
     if encoding == "cp1252" and not options.encoding:
         parts = (file.read(start, stop - start) for start, stop, _ in [(0, body, None), *spans])
@@ -175,11 +174,12 @@ def _start_of_regular_lines(lines: Sequence[bytes]) -> int:
 
 
 def _require_closed(
-    quoting: Quoting, file: TextFile, data: bytes, start: int, separator: str, layout: Layout
+    quoting: Quoting, file: TextFile, start: int, separator: str, layout: Layout
 ) -> None:
+    data = file.read(start, quoting.end) if quoting.breaks else b""
     strays = (at for at in quoting.breaks if _dialect.joins_rows(data, at, separator, layout))
     if (unclosed := next(strays, quoting.unclosed)) is not None:
-        line = file.line_at(start) + count_line_ends(data[:unclosed])
+        line = file.line_at(start + unclosed)
         raise InputError(
             f"{file.name}, line {line} has an unclosed quote, which would swallow the rows after "
             'it. Close the quote, or write a quote inside quoted text as "".'
@@ -198,21 +198,20 @@ def _cut(
     while start < end:
         checkpoint()
         final = end - start <= 2 * _EDGE_BYTES or (size > usual and end - start <= size)
-        if (guess := next(ahead, None)) and guess.start == start and not final:
-            data, quoting = guess.data, guess.quoting
-        else:
+        if not (block := next(ahead, None)) or block.start != start or final:
             ahead.close()
-            data = file.read(start, end - start if final else min(size, end - start - _EDGE_BYTES))
-            quoting = _dialect.scan_quotes(data, separator, final=final or size > limits.ROW_BYTES)
-        _require_closed(quoting, file, data, start, separator, layout)
+            length = end - start if final else min(size, end - start - _EDGE_BYTES)
+            block = scanned(file, start, length, separator, final=final or size > limits.ROW_BYTES)
+        quoting = block.quoting
+        _require_closed(quoting, file, start, separator, layout)
         if not quoting.end:
             size *= 2
             continue
         limits.require_within(
             size, limits.ROW_BYTES, "bytes in one row", "Check that this is a table."
         )
-        if not encoding and not data.isascii():
-            encoding = encoding_of(data[: quoting.end])
+        if not encoding and not block.ascii:
+            encoding = encoding_of(file.read(start, quoting.end))
         spans.append((start, start + quoting.end, quoting))
         start, size = start + quoting.end, usual
     return spans, encoding

@@ -28,13 +28,14 @@ from fitgraph.reading.types.shapes import unpack
 from fitgraph.reading.types.spellings import PADDING, Look
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.runtime.remedies import Change, Remedy
-from fitgraph.tables.codes import integers
-from fitgraph.tables.columns import FIRST_DAY, from_numpy, from_strings, to_floats
+from fitgraph.tables import codes
+from fitgraph.tables.columns import FIRST_DAY, Mask, from_strings
 
 _RETRIES = 3
 _NEAR_LINES = 30
 # The looks that are not parsed as floats, and so need no decimal mark.
 _TYPES = {Look.WHOLE: pa.int64(), Look.DATE: pa.date32()}
+_CODED = pa.dictionary(pa.int32(), pa.string())
 _LARGEST_WHOLE = 1e15
 _SCAN_BYTES = 2**17  # small enough to stay in the processor's cache
 
@@ -163,10 +164,13 @@ class TextBlock:
             looks = {name: look for name, look in looks.items() if look is not Look.DATE}
         if Look.WHOLE in looks.values() and _has_leading_zero(data, delimiter_of(form.separator)):
             looks = {name: look for name, look in looks.items() if look is not Look.WHOLE}
+        types = dict.fromkeys(wanted, pa.string())
+        types |= {name: _CODED for name in wanted if name in rules and rules[name].repeats}
         for attempt in range(_RETRIES + 2):
             looks = looks if attempt <= _RETRIES else {}
             try:
-                table = self._read_csv(data, names, wanted, looks, decimal, markers)
+                typed = {name: _TYPES.get(look, pa.float64()) for name, look in looks.items()}
+                table = self._read_csv(data, names, types | typed, decimal, markers)
             except pa.ArrowInvalid as error:
                 failed = re.match(r"In CSV column #(\d+)", str(error))
                 if not (failed and looks.pop(names[int(failed[1])], None)):
@@ -197,13 +201,10 @@ class TextBlock:
         self,
         data: bytes,
         names: Sequence[str],
-        wanted: Sequence[str],
-        looks: Mapping[str, Look],
+        types: Mapping[str, pa.DataType],
         decimal: str,
         markers: Sequence[str],
     ) -> pa.Table:
-        types = dict.fromkeys(wanted, pa.string())
-        types |= {name: _TYPES.get(look, pa.float64()) for name, look in looks.items()}
         return csv.read_csv(
             pa.BufferReader(data),
             csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
@@ -212,7 +213,7 @@ class TextBlock:
             ),
             csv.ConvertOptions(
                 column_types=types,
-                include_columns=wanted or names[:1],
+                include_columns=list(types) or names[:1],
                 null_values=markers,
                 decimal_point=decimal,
             ),
@@ -227,29 +228,24 @@ def _lines_of(block: TextBlock) -> list[int]:
 
 def _checked(column: pa.ChunkedArray, look: Look | None) -> Parsed | None:
     """A parsed column, unless it holds a NaN, the year 0 or a whole number too long for a float."""
-    cells = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    if look is Look.WHOLE and len(cells):
-        validity, data = cells.buffers()
-        values = np.frombuffer(data, np.int64, len(cells)).astype(np.float64)
+    cells = codes.whole(column)
+    if look is None:
+        return Parsed(cells)
+    if not len(cells):
+        return None
+    if look is Look.DATE:
+        return Parsed(cells, look) if codes.integers(cells).min() >= FIRST_DAY else None
+    validity, data = cells.buffers()
+    values = np.frombuffer(data, np.float64, len(cells))
+    if look is Look.WHOLE:
+        values[:] = values.view(np.int64)  # In place, since nothing else has seen the buffer.
         if max(values.max(), -values.min()) >= _LARGEST_WHOLE:
             return None
-        cells = pa.Array.from_buffers(
-            pa.float64(), len(cells), [validity, from_numpy(values).buffers()[1]]
-        )
-    elif look is Look.DATE:
-        if integers(cells).min(initial=0) < FIRST_DAY:
-            return None
-    elif look and _holds_nan(cells):
+    elif np.isnan(values.min()):
         return None
-    return Parsed(cells, look) if len(cells) or not look else None
-
-
-def _holds_nan(cells: pa.Array) -> bool:
-    """The stored numbers are looked at first, since that needs no copy."""
-    stored = np.frombuffer(cells.buffers()[1] or b"", np.float64, len(cells))
-    if not np.isnan(stored.min(initial=0)):
-        return False
-    return bool(np.count_nonzero(np.isnan(to_floats(cells))) != cells.null_count)
+    if cells.null_count:
+        values[np.flatnonzero(~codes.known(cells))] = np.nan  # See `to_floats`.
+    return Parsed(pa.Array.from_buffers(pa.float64(), len(cells), [validity, data]), look)
 
 
 def _without_blank_rows(data: bytes, form: TextFormat) -> bytes:
@@ -282,15 +278,18 @@ def _may_have_blank_row(columns: Mapping[str, Parsed]) -> bool:
         return False
     blank = np.ones(1, np.bool_)
     for cells, look, _ in columns.values():
-        if look:
-            blank = blank & np.isnan(to_floats(cells))
-        else:
-            edges, data = unpack(cells)
-            firsts = data.take(edges[:-1], mode="clip") if len(data) else np.uint8(0)
-            blank = blank & ((np.diff(edges) == 0) | (firsts.view(np.int8) <= ord(" ")))
+        blank = blank & (~codes.known(cells) if look else _may_be_blank(cells))
         if not blank.any():
             return False
     return True
+
+
+def _may_be_blank(texts: pa.Array) -> Mask:
+    if codes.is_coded(texts):
+        return _may_be_blank(texts.dictionary).take(codes.integers(texts.indices))
+    edges, data = unpack(texts)
+    firsts = data.take(edges[:-1], mode="clip") if len(data) else np.uint8(0)
+    return np.asarray((np.diff(edges) == 0) | (firsts.view(np.int8) <= ord(" ")))
 
 
 def _has_leading_zero(data: bytes, delimiter: str) -> bool:

@@ -55,6 +55,8 @@ TWIN = "twin"
 OVER_A_DAY, UNPADDED_HOUR = "over a day", "unpadded hour"
 # Cells such as 1,4 that could list choices from a menu, in rising order.
 CHOICES = "choices"
+# Cells of a block that holds few distinct texts.
+REPEATED = "repeated"
 _SECTION = re.compile(r"[09]+(?:[.,][09]{1,2}|e-9)?")
 _MARKED_SECTION = re.compile(r"[0-9]+\.[0-9]{1,2}")
 _MOST_SECTIONS, _MOST_CHOICES = 40, 20

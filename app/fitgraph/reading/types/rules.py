@@ -14,6 +14,7 @@ from fitgraph.reading.types.evidence import (
     CHOICES,
     OVER_A_DAY,
     PADDED_THOUSAND,
+    REPEATED,
     TWIN,
     TWO_READINGS,
     UNPADDED_HOUR,
@@ -81,6 +82,8 @@ class Rule:
     # What to count cells as when the fast parser accepts them, if it is worth trying.
     usual: Look | None = field(default=None, compare=False)
     wordy: bool = field(default=False, compare=False)
+    # Whether it pays to parse the cells straight to codes.
+    repeats: bool = field(default=False, compare=False)
     # The decimal mark or date order, if a setting or the file's cells leave no doubt of it.
     known: str = field(default="", compare=False)
     # Whether one order of dates stood out, with or without doubt.
@@ -157,7 +160,7 @@ def decide(
         if rule.problem:
             markers = frozenset(evidence.markers)
             rule = Rule("text", rule.meant, markers=markers, problem=rule.problem, known=rule.known)
-        rules[name] = rule
+        rules[name] = replace(rule, repeats=True) if evidence.counts[REPEATED] else rule
     return Plan(rules, frozenset(labels), gaps)
 
 
