@@ -106,11 +106,8 @@ def build_features(
 
 def _is_approximated(goal: Expression, target: Vector, features: Features) -> bool:
     """The fit refuses a target that is a term's column. A formula of one may be meant."""
-    needed = {*bind(goal, features.table).columns}
-    used = {*features.reader.columns}
-    if isinstance(goal, Name):
-        needed = {*sources_of(target)}
-    if not needed or not needed <= used:
+    needed = sources_of(target) if isinstance(goal, Name) else bind(goal, features.table).columns
+    if not needed or not {*needed} <= {*features.reader.columns}:
         return False
     warn(
         f"The target is made from {listing(sorted(needed))}, which the terms also use. Unless you "

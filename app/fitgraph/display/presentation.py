@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fitgraph.display.lists import as_one_table, is_single, single
-from fitgraph.modelling.inference import conditions, statistics, term_table
+from fitgraph.modelling.inference import conditions, statistics
+from fitgraph.modelling.term_tables import term_table
 from fitgraph.runtime.errors import counted
 from fitgraph.runtime.text import shortened
 from fitgraph.sdk import Items, Model, Plot, Record, Table

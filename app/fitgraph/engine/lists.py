@@ -9,7 +9,8 @@ from fitgraph.document.graph import Lacing
 from fitgraph.runtime import limits, memory
 from fitgraph.runtime.context import note, progress, step, warn
 from fitgraph.runtime.errors import FitgraphError, InputError, listing
-from fitgraph.sdk import ForGroups, Items, NodeSpec, Record
+from fitgraph.sdk import ForGroups, Items, NodeSpec, Record, Together
+from fitgraph.tables.group_warnings import GroupWarnings
 from fitgraph.tables.text import text_of
 
 Runner = Callable[[Mapping[str, object]], tuple[object, ...]]
@@ -53,17 +54,25 @@ def call(
     grouped = None if spec.write_ports else next((n for n in lists if lists[n].groups), None)
     runs = _pair({name: len(items) for name, items in lists.items()}, lacing)
     _require_a_file_each(spec, lists, runs)
+    arguments = [
+        {name: lists[name][place] for name, place in zip(lists, places, strict=True)}
+        for places in runs
+    ]
+    prepared = _prepared(spec, single, arguments)
     results, labels, groups = [], [], []
     failures: list[InputError] = []
-    made = memory.Tally()
+    made, of_groups = memory.Tally(), GroupWarnings()
     for number, places in enumerate(runs):
         chosen = dict(zip(lists, places, strict=True))
         label = _joined(_label(name, lists[name], place) for name, place in chosen.items())
         prefix = label or f"item {number + 1}"
         try:
             with step(number, len(runs)) as said:
-                items = {n: spec.input_named[n].accept(lists[n][i]) for n, i in chosen.items()}
-                results.append(run({**single, **items}))
+                if number in prepared:
+                    results.append(prepared[number]())
+                else:
+                    items = {n: spec.input_named[n].accept(v) for n, v in arguments[number].items()}
+                    results.append(run({**single, **items}))
         except FitgraphError as error:
             at_fault, remedies = getattr(error, "port", None), getattr(error, "remedies", ())
             failures.append(InputError(f"{prefix}: {error}", at_fault, remedies))
@@ -72,12 +81,16 @@ def call(
             continue
         made.add(memory.size_of(results[-1]), "This list", _SHORTEN, len(runs) - number - 1)
         for message in said.warnings:
-            warn(f"{prefix}: {message}", said.remedies.get(message, ()))
+            if grouped:
+                of_groups.add(prefix, message, said.remedies.get(message, ()))
+            else:
+                warn(f"{prefix}: {message}", said.remedies.get(message, ()))
         for message in said.notes if number < _NOTED_ITEMS else ():
             note(f"{prefix}: {message}", said.remedies.get(message, ()))
         labels.append(label)
         groups += [lists[grouped].groups[chosen[grouped]]] if grouped else []
         progress((number + 1) / len(runs))
+    of_groups.report(len(results))
     for failure in failures:
         warn(f"Left out {failure}", failure.remedies)
     columns = zip(*results, strict=True) if results else [()] * len(spec.outputs)
@@ -94,6 +107,16 @@ def _for_groups(
     return hint.answer(
         **single, **{name: Items(map(port.accept, items), items.labels, items.groups)}
     )
+
+
+def _prepared(
+    spec: NodeSpec, single: Mapping[str, object], runs: list[dict[str, object]]
+) -> Mapping[int, Callable[[], tuple[object, ...]]]:
+    hints = (spec.input_named[name].hint(Together) for name in (runs[0] if runs else ()))
+    if (hint := next(filter(None, hints), None)) is None:
+        return {}
+    with step(quiet=True):
+        return hint.prepare([{**single, **items} for items in runs])
 
 
 def _in_common_groups(lists: dict[str, Items[object]]) -> dict[str, Items[object]]:
@@ -152,16 +175,18 @@ def _pair(lengths: Mapping[str, int], lacing: Lacing) -> list[tuple[int, ...]]:
 
 
 def _label(port: str, items: Items[object], place: int) -> str:
+    if label := items.labels[place]:
+        return label
     value = items[place]
     if isinstance(value, PurePath):
-        return items.labels[place] or value.name
-    if items.labels[place] or not isinstance(value, int | float | str):
-        return items.labels[place]
-    return f"{port}={text_of(value, 12)[:60]}"
+        return value.name
+    return f"{port}={text_of(value, 12)[:60]}" if isinstance(value, int | float | str) else ""
 
 
 def _joined(labels: Iterable[str]) -> str:
     """Join labels, less those that a longer one already holds."""
     distinct = [f", {label}, " for label in dict.fromkeys(labels) if label]
+    if len(distinct) == 1:
+        return distinct[0][2:-2]
     kept = [a for a in distinct if not any(a != b and a in b for b in distinct)]
     return ", ".join(label[2:-2] for label in kept)

@@ -1,6 +1,7 @@
 """The models of several groups, used as one: each row goes to its own group's."""
 
 from collections.abc import Callable
+from itertools import islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,13 @@ from fitgraph.runtime import memory
 from fitgraph.runtime.context import progress, step, warn
 from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.tables.columns import fold_name, from_numpy, taken, to_floats
-from fitgraph.tables.groups import level_codes, places_by_code
+from fitgraph.tables.group_warnings import GroupWarnings
+from fitgraph.tables.groups import level_codes, sorted_by_code
 from fitgraph.tables.items import Items
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.table import Table
+
+_CELLS_AT_ONCE = 16_000_000
 
 
 def can_route(models: Items[Model], rows: object) -> bool:
@@ -41,13 +45,22 @@ def routed(models: Items[Model], table: Table, answer: Callable[[Model, Table], 
         names = answer(models[0], Table.from_arrow(rows.head(1))).names
     memory.reserve(8 * len(names) * table.n_rows, "The predictions", "Use fewer rows at a time.")
     found: list[Floats] = []
-    for own, data in zip(codes, rows.map(Partition.read), strict=True):
-        found.append(np.full((len(names), len(own)), np.nan))
-        for level, places in zip(levels, places_by_code(own, len(levels)), strict=True):
-            if level in known and len(places):
-                part = Table.from_arrow(taken(data, places))
-                found[-1][:, places] = _answered(f"{column}={level}", known[level], part, answer)
-        progress(len(found) / len(codes))
+    said = GroupWarnings()
+    reading = rows.map(Partition.read)
+    # A model has a fixed cost for each call, so it gets its rows from many partitions at once.
+    count = max(1, _CELLS_AT_ONCE // (len(rows.names) * max(1, *map(len, codes))))
+    for first in range(0, len(codes), count):
+        data, parts = pa.concat_tables(islice(reading, count)), codes[first : first + count]
+        order, edges = sorted_by_code(np.concatenate(parts), len(levels))
+        answers, data = np.full((len(names), data.num_rows), np.nan), taken(data, order)
+        for level, (start, stop) in zip(levels, pairwise(edges), strict=True):
+            if level in known and start < stop:
+                part = Table.from_arrow(data.slice(start, stop - start))
+                label = f"{column}={level}"
+                answers[:, order[start:stop]] = _answered(label, known[level], part, answer, said)
+            progress((first + len(parts) * stop / max(1, edges[-1])) / len(codes))
+        found += np.split(answers, np.cumsum([len(part) for part in parts[:-1]], dtype=np.intp), 1)
+    said.report(len(known))
     strange = [place for place, level in enumerate(levels) if level not in known]
     if lost := sum(int(np.isin(own, [-1, *strange]).sum()) for own in codes):
         lacking = listing(f"{column}={levels[place]}" for place in strange)
@@ -80,7 +93,11 @@ def _needed_columns(models: Items[Model], table: Table, column: str) -> Table:
 
 
 def _answered(
-    label: str, model: Model, rows: Table, answer: Callable[[Model, Table], Table]
+    label: str,
+    model: Model,
+    rows: Table,
+    answer: Callable[[Model, Table], Table],
+    warnings: GroupWarnings,
 ) -> list[Floats]:
     try:
         with step(quiet=True) as said:
@@ -88,5 +105,5 @@ def _answered(
     except InputError as error:
         raise InputError(f"{label}: {error}", error.port, error.remedies) from error
     for message in said.warnings:
-        warn(f"{label}: {message}")
+        warnings.add(label, message)
     return [to_floats(cells) for cells in columns]

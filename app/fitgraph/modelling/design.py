@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import accumulate
 from typing import Literal, NamedTuple, cast
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from fitgraph.expressions.functions import CONSTANTS
 from fitgraph.expressions.syntax import Call, Expression, Name, Number, free_names, unparse
+from fitgraph.modelling.headings import once_for
 from fitgraph.modelling.replay import Replay
 from fitgraph.modelling.terms import (
     Factor,
@@ -73,8 +75,18 @@ class Design:
     @classmethod
     def build(cls, recipe: Recipe, table: Table, target: Expression | None = None) -> "Design":
         """Check the terms against the rows, and find the levels among the complete ones."""
-        found, terms = _factors_of(recipe.terms, table)
-        factors = _with_knots(_with_levels(found, table, target, recipe.keeps_gaps), table)
+        found, terms = once_for(table, recipe.terms, partial(_factors_of, recipe.terms, table))
+        factors = _with_knots(_with_levels(list(found), table, target, recipe.keeps_gaps), table)
+        return once_for(table, (recipe, *factors), partial(cls._of, recipe, terms, factors, table))
+
+    @classmethod
+    def _of(
+        cls,
+        recipe: Recipe,
+        terms: Sequence[tuple[Expression, Product]],
+        factors: Sequence[Factor],
+        table: Table,
+    ) -> "Design":
         columns = expand(terms, factors, recipe.degree, recipe.intercept)
         named = dict.fromkeys(name for factor in factors for name in free_names(factor.formula))
         used = [n for n in named if n not in CONSTANTS or n in map(fold_name, table.names)]
@@ -99,7 +111,7 @@ class Design:
         """Whether other rows would give other columns, and not only other levels."""
         return self.replay.learns or self.has_smooths
 
-    @property
+    @cached_property
     def has_smooths(self) -> bool:
         return any(factor.spline for factor in self.factors)
 
@@ -161,6 +173,17 @@ class Design:
         return []
 
     @cached_property
+    def baselines(self) -> list[str]:
+        """The levels that the others' coefficients are measured from, such as `site=north`."""
+        alone = {monomial[0][0] for monomial in self.monomials if len(monomial) == 1}
+        firsts = accumulate((factor.width for factor in self.factors), initial=0)
+        return [
+            f"{factor.name}={factor.levels[0]}"
+            for factor, first in zip(self.factors, firsts, strict=False)
+            if factor.levels[1:] and first not in alone and first + 1 in alone
+        ]
+
+    @cached_property
     def plain_basis(self) -> Basis:
         return Basis.plain(self.monomials, len(self.owners))
 
@@ -178,6 +201,9 @@ class Design:
 
     def reader(self, table: Table) -> "FactorReader":
         """Match the factors to a table's columns, by name."""
+        return once_for(table, self, partial(self._reader, table))
+
+    def _reader(self, table: Table) -> "FactorReader":
         formulas = [
             _NO_VALUES if place in self.unused else _bound(factor, table)
             for place, factor in enumerate(self.factors)
@@ -201,7 +227,7 @@ class FactorReader:
     unused: frozenset[int] = frozenset()
     _places: dict[int, dict[str, int]] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(name for formula in self.formulas for name in formula.columns))
 

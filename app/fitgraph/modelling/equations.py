@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 
@@ -35,8 +36,9 @@ def linear_equation(
     left: str, coefficients: Mapping[str, float], design: Design, extent: Extent
 ) -> str:
     parts, digits = [], _digits_needed(coefficients, design, extent)
+    curves = design.curve_parts
     for monomial, (name, value) in zip(design.monomials, coefficients.items(), strict=True):
-        if not math.isnan(value) and not any(v in design.curve_parts for v, _ in monomial):
+        if not math.isnan(value) and not (curves and any(v in curves for v, _ in monomial)):
             term = f" × {f'[{name}]' if '=' in name else name}" if monomial else ""
             parts.append(f"{'−' if value < 0 else '+'} {format_number(abs(value), digits)}{term}")
     parts += [f"+ {name}" for name in design.curve_columns]
@@ -166,21 +168,27 @@ def _largest_sizes(
     monomials: Sequence[Monomial],
     design: Design,
     extent: Extent,
-    shifts: Sequence[float] | float = 0.0,
+    shifts: Sequence[float] = (),
 ) -> list[float]:
     """How large each monomial can be within the training ranges, less each variable's shift."""
-    ends = np.array([extent.low, extent.high])[:, design.owners]
-    sizes = np.abs(ends - shifts).max(axis=0)
-    sizes[list(design.indicators | design.curve_parts)] = 1
-    with np.errstate(all="ignore"):
-        return [math.prod(sizes[v] ** p for v, p in monomial) for monomial in monomials]
+    lows, highs = extent.low.tolist(), extent.high.tolist()
+    sizes = [
+        max(abs(lows[owner] - shift), abs(highs[owner] - shift))
+        for owner, shift in zip(design.owners, shifts or repeat(0.0), strict=False)
+    ]
+    for variable in design.indicators | design.curve_parts:
+        sizes[variable] = 1.0
+    # A product overflows to infinity, where a power would raise.
+    return [math.prod([sizes[v] for v, p in monomial for _ in range(p)]) for monomial in monomials]
 
 
 def _digits_needed(coefficients: Mapping[str, float], design: Design, extent: Extent) -> int:
     """Large terms that cancel, such as powers of a year, need more than the usual digits."""
     largest = _largest_sizes(design.monomials, design, extent)
-    with np.errstate(all="ignore"):
-        total = np.nansum(abs(np.array(list(coefficients.values()))) * largest)
-        spread = extent.high[-1] - extent.low[-1] or total or 1
-        lost = np.nan_to_num(np.log10(total / spread), nan=_MOST_DIGITS)
-    return math.ceil(float(np.clip(lost + _SURE_DIGITS, _USUAL_DIGITS, _MOST_DIGITS + 1)))
+    parts = (abs(value) * size for value, size in zip(coefficients.values(), largest, strict=True))
+    total = sum(part for part in parts if not math.isnan(part))
+    excess = total / (extent.high.item(-1) - extent.low.item(-1) or total or 1)
+    if not excess < 10.0**_MOST_DIGITS:
+        return _MOST_DIGITS + 1
+    needed = math.ceil(math.log10(max(excess, 1)) + _SURE_DIGITS)
+    return min(max(needed, _USUAL_DIGITS), _MOST_DIGITS + 1)

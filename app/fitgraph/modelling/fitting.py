@@ -28,17 +28,26 @@ _LEAST_THREADED, _LEAST_WORTH_THREADS = 10**6, 10**9
 
 def fit(method: FitMethod, features: Features, target: Vector, **roles: Vector | None) -> Model:
     """Fit a model. `roles` are further columns, such as `weights=`, and None is left out."""
+    training = training_for(method, features, target, **roles)
+    model = refit(method, training)
+    return (
+        model if model.fitted.squares else replace(model, squares=_squares(model.fitted, training))
+    )
+
+
+def training_for(
+    method: FitMethod, features: Features, target: Vector, **roles: Vector | None
+) -> Training:
+    """The rows as the method takes them, or the reason why it cannot."""
     given = {name: vector for name, vector in roles.items() if vector is not None}
     features = _suited(features, method, target, [vector.name for vector in given.values()])
     training = Training(features, _taken_by(method, without_estimates(target)), given)
     refuse_target_as_term(features, target)
-    model = refit(method, training)
-    squares = model.fitted.squares or _squares(model.fitted, training)
-    return replace(model, squares=squares)
+    return training
 
 
 def refit(method: FitMethod, training: Training) -> Model:
-    """A model that predicts, and does not yet know how well it fits."""
+    """A model that predicts, and may not yet know how well it fits."""
     if not hasattr(method, "id"):
         raise TypeError(f"{type(method).__name__} needs the decorator @fit_method.")
     if training.design.has_smooths and not method.takes_smooths:
@@ -50,6 +59,10 @@ def refit(method: FitMethod, training: Training) -> Model:
     work = training.features.table.n_rows * len(training.design.names) ** 2
     with one_blas_thread() if _LEAST_THREADED < work < _LEAST_WORTH_THREADS else nullcontext():
         fitted = method.fit(training)
+    return model_of(method, training, fitted)
+
+
+def model_of(method: FitMethod, training: Training, fitted: Fitted) -> Model:
     training.report_gaps()
     table = training.features.table
     return Model(
@@ -61,7 +74,7 @@ def refit(method: FitMethod, training: Training) -> Model:
         target=Role.of(training.target, table),
         roles={name: Role.of(vector, table) for name, vector in training.roles.items()},
         extent=training.extent,
-        squares=Squares(np.nan, np.nan),
+        squares=fitted.squares or Squares(np.nan, np.nan),
         training=training,
     )
 
@@ -75,8 +88,9 @@ def _suited(features: Features, method: FitMethod, target: Vector, roles: list[s
         wanted = replace(
             recipe, terms=tuple(t for t in recipe.terms if t not in [*map(Name, taken)])
         )
-    wanted = replace(wanted, keeps_gaps=method.keeps_gaps)
-    if wanted == recipe:
+    if wanted.keeps_gaps != method.keeps_gaps:
+        wanted = replace(wanted, keeps_gaps=method.keeps_gaps)
+    if wanted is recipe:
         return features
     # The builder has given the warnings.
     with step():

@@ -85,53 +85,6 @@ def residual_sd(model: Model) -> float:
     return math.sqrt(model.squares.residual / residual_df(model)) if known else math.nan
 
 
-def term_table(model: Model, level: float = 0.95) -> Table:
-    """A row for each coefficient. Without a covariance, only its value is known."""
-    from scipy.special import stdtr
-
-    fitted, covariance = model.fitted, covariance_of(model)
-    if (own := fitted.term_table()) is not None:
-        return own
-    known = fitted.coefficients if isinstance(fitted, Parametric) else None
-    known = dict.fromkeys(model.design.names, math.nan) if known is None else known
-    coefficients = np.array(list(known.values()), np.float64)
-    errors, df, critical = np.full(len(known), np.nan), math.nan, math.nan
-    with np.errstate(all="ignore"):
-        if isinstance(fitted, Parametric) and covariance is not None:
-            errors = norms(fitted.to_coefficients(model.design) @ covariance.factor, 1)
-            df, critical = covariance.df, covariance.critical(level)
-        t = coefficients / errors
-        columns = {
-            "coefficient": coefficients,
-            "std_error": errors,
-            "t": t,
-            "p": 2 * stdtr(df, -abs(t)),
-            "low": coefficients - critical * errors,
-            "high": coefficients + critical * errors,
-        }
-        if isinstance(fitted, Parametric):
-            columns = fitted.describe_terms(model.design, columns)
-    columns.setdefault("vif", np.full(len(known), np.nan))
-    names = list(known)
-    if isinstance(fitted, LinearFit) and fitted.curve_df:
-        names, columns = _with_whole_curves(model.design, fitted.curve_df, columns)
-    return Table.from_columns({"term": names, **columns})
-
-
-def _with_whole_curves(
-    design: Design, curve_df: Mapping[str, float], columns: dict[str, Floats]
-) -> tuple[list[str], dict[str, Floats]]:
-    """A bend's coefficient means nothing by itself, so a curve has one row, with its `df`."""
-    parts = {place for places in design.curve_columns.values() for place in places}
-    plain = [place for place in range(len(design.names)) if place not in parts]
-    blanks = np.full(len(curve_df), np.nan)
-    columns = {name: np.append(column[plain], blanks) for name, column in columns.items()}
-    columns["df"] = np.append(
-        np.isfinite(columns["coefficient"][: len(plain)]), [*curve_df.values()]
-    )
-    return [*(design.names[place] for place in plain), *curve_df], columns
-
-
 def statistics(model: Model) -> Record:
     given = model.training.features.table.n_rows if model.training else model.n_rows
     return Record(
@@ -152,11 +105,11 @@ def statistics(model: Model) -> Record:
 
 
 def _with_robust_test(model: Model, found: Mapping[str, object]) -> Mapping[str, object]:
-    from scipy.special import fdtrc
-
     fitted, covariance = model.fitted, covariance_of(model)
     if "f" not in found or covariance is None or covariance.robust is None:
         return found
+    from scipy.special import fdtrc
+
     assert isinstance(fitted, Parametric)
     design = model.design
     size, count = wald_size(fitted, design, range(int(design.recipe.intercept), len(design.names)))
@@ -173,17 +126,8 @@ def conditions(model: Model, level: float = 0.95) -> Record:
         found["limits"] = f"{level * 100:g}%, {df if math.isfinite(covariance.df) else 'normal'}"
         if covariance.kind:
             found["errors"] = covariance.kind
-    used = {
-        variable for monomial in design.monomials if len(monomial) == 1 for variable, _ in monomial
-    }
-    firsts = {owner: variable for variable, owner in reversed(list(enumerate(design.owners)))}
-    baselines = [
-        f"{factor.name}={factor.levels[0]}"
-        for place, factor in enumerate(design.factors)
-        if factor.levels[1:] and firsts[place] not in used and firsts[place] + 1 in used
-    ]
-    if baselines and isinstance(model.fitted, LinearFit):
-        found["baselines"] = ", ".join(baselines)
+    if design.baselines and isinstance(model.fitted, LinearFit):
+        found["baselines"] = ", ".join(design.baselines)
     found["weights"] = model.weights.name if model.weights else "none"
     return Record(found)
 

@@ -15,7 +15,7 @@ from fitgraph.modelling.block import Block
 from fitgraph.modelling.design import Design
 from fitgraph.modelling.results import IDENTITY, Covariance, Link, Parametric, Squares
 from fitgraph.modelling.training import Extent
-from fitgraph.numerics.arrays import Floats, Indices, invert_triangle, norms
+from fitgraph.numerics.arrays import Floats, Indices, invert_triangle, nonzero, norms
 from fitgraph.numerics.basis import Basis
 from fitgraph.numerics.indicators import by_level
 from fitgraph.numerics.relations import Relations
@@ -89,7 +89,7 @@ class LinearFit(Parametric):
 
     def to_coefficients(self, design: Design) -> Floats:
         matrix = np.full((len(design.names), len(self.kept)), np.nan)
-        matrix[self.term_places(design)] = self.basis.conversion()[np.ix_(self.kept, self.kept)]
+        matrix[self.term_places(design)] = self.basis.conversion()[self.kept][:, self.kept]
         return matrix
 
     def equation(self, design: Design, extent: Extent, target: str) -> str:
@@ -143,21 +143,26 @@ class LeastSquaresFit(LinearFit):
 
     def describe_terms(self, design: Design, columns: dict[str, Floats]) -> dict[str, Floats]:
         assert self.covariance is not None
-        places, root = self.term_places(design), self.covariance.root
-        unit_errors = norms(self.to_coefficients(design)[places] @ root, 1)
-        inflation = np.full(len(design.names), np.nan)
-        inflation[places] = (unit_errors * self._term_spreads(design, root)) ** 2
-        inflation[design.constant_columns] = np.nan
-        return {**columns, "vif": inflation}
+        return {**columns, "vif": self.inflation(design, self.covariance.root[None])[0]}
 
-    def _term_spreads(self, design: Design, root: Floats) -> Floats:
+    def inflation(self, design: Design, roots: Floats) -> Floats:
+        """The terms' variance inflation, for each of a stack of covariance roots on this basis."""
+        places = self.term_places(design)
+        unit_errors = norms(self.to_coefficients(design)[places] @ roots, 2)
+        found = np.full((len(roots), len(design.names)), np.nan)
+        found[:, places] = (unit_errors * self._term_spreads(design, roots)) ** 2
+        found[:, design.constant_columns] = np.nan
+        return found
+
+    def _term_spreads(self, design: Design, roots: Floats) -> Floats:
         """The length of each kept term's column, about its mean if the model has a constant."""
-        terms = invert_triangle(root) @ self.basis.terms_in_basis()[np.ix_(self.kept, self.kept)]
+        terms = invert_triangle(roots) @ self.basis.terms_in_basis()[self.kept][:, self.kept]
         if design.recipe.intercept:
-            return norms(terms[1:], 0)
+            return norms(terms[:, 1:], 1)
         constant = {design.monomials[column] for column in design.constant_columns}
-        ones = terms[:, [self.basis.monomials[column] in constant for column in self.kept]].sum(1)
-        return norms(terms - np.outer(ones, ones @ terms / (ones @ ones or 1.0)), 0)
+        chosen = [self.basis.monomials[column] in constant for column in self.kept]
+        ones = terms[:, :, chosen].sum(2, keepdims=True)
+        return norms(terms - ones @ (ones.mT @ terms) / nonzero(ones.mT @ ones), 1)
 
     def state(self) -> object:
         return {"linear": super().state(), "log_weights": self.log_weights}

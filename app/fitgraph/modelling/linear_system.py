@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fitgraph.modelling.block import Cases
+from fitgraph.modelling.design import Design
 from fitgraph.modelling.linear_fit import LeastSquaresFit, LinearFit
 from fitgraph.modelling.results import Covariance, Squares
 from fitgraph.modelling.training import CaseReader, Training
@@ -31,7 +32,7 @@ _SAMPLE_ROWS = 2_048
 _MEDIAN_ROWS = 256
 _SAMPLE_PARTITIONS = 3
 _TAIL_POINTS = 24
-_SMALLEST_RANGE = 1e-135
+SMALLEST_RANGE = 1e-135
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,17 +63,21 @@ class LinearSystem:
     ) -> "LinearSystem":
         """`monomials` narrows the design to some of its terms."""
         terms = training.design.monomials if monomials is None else tuple(monomials)
-        careful = careful or _is_small(training, len(terms))
-        careful = careful or any(power > PLAIN_DEGREE for term in terms for _, power in term)
+        careful = careful or _is_small(training, len(terms)) or _has_high_powers(terms)
         if (key := (Basis, terms, careful)) not in training.found:
-            *factors, target = _sample_for_basis(training, careful)
-            if not len(target) and not careful:
+            sample = _sample_for_basis(training, careful)
+            if not sample.size and not careful:
                 return cls.of(training, terms, careful=True)
-            design = training.design
-            variables = design.variables(factors)
-            as_they_are = design.indicators | design.curve_parts
-            training.found[key] = Basis.chosen(terms, variables, target, as_they_are, careful)
+            training.found[key] = _basis_from(sample, training.design, terms, careful)
         return cls(training, training.found[key], careful)
+
+    @classmethod
+    def around(cls, training: Training, cases: Cases) -> "LinearSystem":
+        """On a basis that suits most of these rows, however wild a few may be."""
+        terms = training.design.monomials
+        careful = _has_high_powers(terms)
+        sample = _spread_out(cases, _SAMPLE_ROWS, careful)
+        return cls(training, _basis_from(sample, training.design, terms, careful), careful)
 
     @property
     def small(self) -> bool:
@@ -98,7 +103,7 @@ class LinearSystem:
         require_cells(table.n_rows, self.basis.size + 1)
         held, count = np.empty((self.basis.size + 1, table.n_rows)), 0
         for cases in self.training.map(lambda cases: cases):
-            for block in _weighted_blocks(self.basis, cases):
+            for block in weighted_blocks(self.basis, cases):
                 held[:, count : count + block.shape[1]] = block
                 count += block.shape[1]
         return self._checked(PassTotals(Summary(held[:, :count].T, count, True)))
@@ -109,7 +114,7 @@ class LinearSystem:
             size = totals.summary.squared_errors(np.ones((self.basis.size, 1)))
         if not np.isfinite(size).all():
             raise InputError("The numbers overflow when multiplied. Use larger units.")
-        if 0 < extent.high[-1] - extent.low[-1] < _SMALLEST_RANGE:
+        if 0 < extent.high[-1] - extent.low[-1] < SMALLEST_RANGE:
             raise InputError("The target is so small that its squares vanish. Use smaller units.")
         return totals
 
@@ -133,7 +138,8 @@ class LinearSystem:
             basis, kept = found.system.basis, found.solution.kept.tolist()
             used = [basis.monomials[column] for column in kept]
             # A shifted term has a share of its lower powers, so they must not be left out.
-            if not basis.involves(kept, set(range(basis.size)) - set(kept)):
+            left_out = set(range(basis.size)) - set(kept)
+            if not left_out or not basis.involves(kept, left_out):
                 break
             found = self.of(self.training, used).solved()
         design, known = self.training.design, set(used)
@@ -147,10 +153,15 @@ class LinearSystem:
         return Solved(found.system, found.totals, found.solution, first.relations)
 
     def noise(self) -> Floats:
-        design, extent = self.training.design, self.training.extent
-        low, high = extent.low[design.owners], extent.high[design.owners]
+        """The share of each column that may be rounding."""
+        return self.noise_within(self.training.extent.low, self.training.extent.high)
+
+    def noise_within(self, low: Floats, high: Floats) -> Floats:
+        """`noise` for rows with other ranges of the factors, or for a stack of such ranges."""
+        design = self.training.design
+        low, high = low[..., design.owners], high[..., design.owners]
         exact = list(design.indicators | design.curve_parts)
-        low[exact] = high[exact] = 0
+        low[..., exact] = high[..., exact] = 0
         return column_noise(self.basis, low, high)
 
     def terms_in_basis(self) -> Floats:
@@ -198,12 +209,12 @@ class LinearSystem:
     def total_squares(self, totals: PassTotals) -> float:
         """The errors of the best constant, or of zero if the model has no constant."""
         design, extent = self.training.design, self.training.extent
-        constant = {design.monomials[column] for column in design.constant_columns}
-        ones = np.array([monomial in constant for monomial in self.basis.monomials], np.float64)
-        low, high = extent.low[-1], extent.high[-1]
-        if constant and high - low <= EPSILON * abs(high):
+        low, high = extent.low.item(-1), extent.high.item(-1)
+        if design.constant_columns and high - low <= EPSILON * abs(high):
             return 0.0
-        return totals.summary.errors_along(ones)
+        constant = {design.monomials[column] for column in design.constant_columns}
+        ones = [float(monomial in constant) for monomial in self.basis.monomials]
+        return totals.summary.errors_along(np.array(ones))
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,6 +229,9 @@ class Solved:
     def refined(self) -> LeastSquaresFit:
         best = least_squares.refine(self.solution, self.totals.summary, self.system.residual_sums)
         return self._result(best.weights, best.residual_squares)
+
+    def unrefined(self) -> LeastSquaresFit:
+        return self._result(self.solution.weights, self.solution.residual_squares)
 
     def reached(self, weights: Floats, **more: Any) -> LeastSquaresFit:
         """The same answer, as another method found it."""
@@ -252,12 +266,12 @@ def summarise(basis: Basis, cases: Cases, stable: bool) -> Summary:
     if quicker:
         blocks = quicker.condensed_blocks(variables, cases.target, cases.weights)
     else:
-        blocks = _weighted_blocks(basis, cases)
+        blocks = weighted_blocks(basis, cases)
     total = sum((Summary.of(b, stable) for b in blocks), Summary.empty(basis.size + 1, stable))
     return Summary(total.matrix, rows, stable, weight)
 
 
-def _weighted_blocks(basis: Basis, cases: Cases) -> Iterator[Floats]:
+def weighted_blocks(basis: Basis, cases: Cases) -> Iterator[Floats]:
     """Blocks of columns and target, each row times the root of its weight."""
     for rows, block in basis.blocks(cases.variables, cases.n_rows, cases.target):
         if cases.weights is not None:
@@ -267,6 +281,16 @@ def _weighted_blocks(basis: Basis, cases: Cases) -> Iterator[Floats]:
 
 def _is_small(training: Training, terms: int) -> bool:
     return training.table.n_rows * terms <= least_squares.SMALL_CELLS
+
+
+def _has_high_powers(terms: Sequence[Monomial]) -> bool:
+    return any(power > PLAIN_DEGREE for term in terms for _, power in term)
+
+
+def _basis_from(sample: Floats, design: Design, terms: Sequence[Monomial], careful: bool) -> Basis:
+    *factors, target = sample
+    as_they_are = design.indicators | design.curve_parts
+    return Basis.chosen(terms, design.variables(factors), target, as_they_are, careful)
 
 
 def _squared_errors(totals: PassTotals, weights: Floats) -> float:
@@ -284,10 +308,18 @@ def _sample_for_basis(training: Training, careful: bool) -> Floats:
 
 
 def _sample(reader: CaseReader, count: int, tails: bool, partition: Partition) -> Floats:
-    cases = reader.read(partition if tails else partition.head(count)).cases
+    return _spread_out(
+        reader.read(partition if tails else partition.head(count)).cases, count, tails
+    )
+
+
+def _spread_out(cases: Cases, count: int, tails: bool) -> Floats:
+    """Some values of each factor and of the target. With `tails`, more are near the extremes."""
     columns, rows = [*cases.factors, cases.target], cases.n_rows
-    places = np.linspace(0, rows - 1, min(rows, count)).astype(np.intp)
-    if tails and rows > count:
+    if rows <= count:
+        return np.array(columns)
+    places = np.linspace(0, rows - 1, count).astype(np.intp)
+    if tails:
         near_end = np.geomspace(1, rows // count + 1, _TAIL_POINTS).astype(np.intp) - 1
         places = distinct(np.concatenate([places, near_end, rows - 1 - near_end]))
         columns = [np.sort(column) for column in columns]

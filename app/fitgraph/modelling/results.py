@@ -163,9 +163,14 @@ class Covariance:
 
     def critical(self, level: float) -> float:
         """How many standard errors each limit lies from the estimate."""
-        from scipy.special import stdtrit
+        return float(critical_values(np.array(self.df), level))
 
-        return float(stdtrit(self.df, (1 + level) / 2))
+
+def critical_values(df: Floats, level: float) -> Floats:
+    """`Covariance.critical` for each of some degrees of freedom."""
+    from scipy.special import stdtrit
+
+    return np.asarray(stdtrit(df, (1 + level) / 2))
 
 
 class Parametric(Fitted):

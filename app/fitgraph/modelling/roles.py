@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from fitgraph.expressions.syntax import Expression, Name, free_names, unparse
+from fitgraph.modelling.headings import heading_of, once_for
 from fitgraph.modelling.labels import as_yes_or_no
 from fitgraph.modelling.replay import Replay
 from fitgraph.modelling.terms import read_formula
@@ -37,6 +38,11 @@ class Role:
     @classmethod
     def of(cls, vector: Vector, table: Table) -> "Role":
         """For a vector that belongs to the training table's rows."""
+        key = heading_of(vector.table), vector.formula, vector.scale, vector.labels
+        return once_for(table, key, partial(cls._of, vector, table))
+
+    @classmethod
+    def _of(cls, vector: Vector, table: Table) -> "Role":
         replay = Replay()
         if vector.formula == vector.name and vector.name in table.stored:
             replay = Replay.of(vector.table, [vector.name])
@@ -189,6 +195,8 @@ def terms_made_from(target: Vector, table: Table, names: list[str]) -> list[str]
 
 def sources_of(target: Vector) -> list[str]:
     """The raw columns from which steps made a new target, as `price` makes `log_price`."""
+    if not target.table.origins:
+        return []
     names = Replay.of(target.table, [target.name]).raw_names([target.name])
     return [] if fold_name(target.name) in map(fold_name, names) else names
 

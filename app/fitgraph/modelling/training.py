@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from fitgraph.modelling.block import Cases
 from fitgraph.modelling.design import Design, FactorReader
 from fitgraph.modelling.features import Features
 from fitgraph.modelling.roles import WEIGHTS
-from fitgraph.numerics.arrays import Floats
+from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.runtime import memory
 from fitgraph.runtime.context import warn
 from fitgraph.runtime.errors import InputError, counted
@@ -56,6 +57,16 @@ class Reading(NamedTuple):
     """How many rows lack each factor, the target and each role, and then have a weight of 0."""
 
 
+class Stretches(NamedTuple):
+    """The complete rows of several fits. Each has a stretch between two `edges`."""
+
+    cases: Cases
+    edges: Indices
+    extents: list[Extent]
+    gaps: Floats
+    """For each stretch, a row like `Reading.gaps`."""
+
+
 @dataclass(frozen=True, eq=False)
 class CaseReader:
     """Reads cases from partitions of `Training.table`. It is small enough to send to a worker."""
@@ -67,25 +78,58 @@ class CaseReader:
     roles: tuple[str, ...]
 
     def read(self, partition: Partition, data: pa.Table | None = None) -> Reading:
+        cases, used, extent, lacking = self._read(partition, data)
+        gaps = np.zeros(self._gap_kinds)
+        for place, rows in lacking.items():
+            gaps[place] = np.count_nonzero(rows)
+        return Reading(cases, used, extent, gaps)
+
+    def read_stretches(self, partition: Partition, edges: Indices) -> Stretches:
+        """For the rows of several fits, one after another, with those edges between them."""
+        cases, used, _, lacking = self._read(partition, None)
+        gaps = np.zeros((len(edges) - 1, self._gap_kinds))
+        for place, rows in lacking.items():
+            gaps[:, place] = np.diff(np.flatnonzero(rows).searchsorted(edges))
+        edges = edges if used is None else np.flatnonzero(used).searchsorted(edges)
+        sizes = np.diff(edges)
+        filled, columns = np.flatnonzero(sizes), [*cases.factors, cases.target]
+        low, high = np.full((2, len(sizes), len(columns)), np.nan)
+        for place, column in enumerate(columns):
+            low[filled, place] = np.minimum.reduceat(column, edges[filled])
+            high[filled, place] = np.maximum.reduceat(column, edges[filled])
+        extents = [
+            Extent(stop - start, least, most, level_counts(cases, slice(start, stop)))
+            for (start, stop), least, most in zip(pairwise(edges.tolist()), low, high, strict=True)
+        ]
+        return Stretches(cases, edges, extents, gaps)
+
+    @property
+    def _gap_kinds(self) -> int:
+        return len(self.design.factors) + len(self.roles) + 2
+
+    def _read(
+        self, partition: Partition, data: pa.Table | None
+    ) -> tuple[Cases, Mask | None, Extent, dict[int, Mask]]:
+        """As `read`, but with the very rows that each place in `Reading.gaps` counts."""
         data = partition.read(coded=True) if data is None else data
         factors, strange = self.factors.read(partition, data)
         roles = [to_floats(data.column(HIDDEN + role)) for role in self.roles]
         whole = columns = [*factors, self._target(partition, data), *roles]
         low, high = _ranges(columns)
-        gaps = np.zeros(len(columns) + 1)
-        lacking = []
+        gaps, lacking = {}, []
         for place in np.flatnonzero(np.isnan(low)).tolist():
             if place >= len(factors) or not self.design.recipe.keeps_gaps:
                 lacking.append(np.isnan(columns[place]))
                 # A level that only incomplete rows have is unknown, but it is not missing.
-                unknown = np.count_nonzero(strange[place].rows) if place in strange else 0
-                gaps[place] = np.count_nonzero(lacking[-1]) - unknown
+                gaps[place] = (
+                    lacking[-1] & ~strange[place].rows if place in strange else lacking[-1]
+                )
         if WEIGHTS in self.roles:
             weights = roles[self.roles.index(WEIGHTS)]
             _refuse(partition, (weights < 0) | np.isinf(weights), "The weight is not 0 or more")
-            if zeros := np.count_nonzero(weights == 0):
+            if (zeros := weights == 0).any():
                 gaps[-1] = zeros
-                lacking.append(weights == 0)
+                lacking.append(zeros)
         used = None
         if lacking:
             used = ~np.logical_or.reduce(lacking)
@@ -93,8 +137,8 @@ class CaseReader:
             columns = [column.take(kept) for column in columns]
         if lacking or np.isnan(low).any():
             low, high = _ranges(columns, skip_gaps=True)
-        names = [*(factor.name for factor in self.design.factors), self.target_name, *self.roles]
         for place in np.flatnonzero((low == -np.inf) | (high == np.inf)).tolist():
+            names = [*(f.name for f in self.design.factors), self.target_name, *self.roles]
             _refuse(partition, np.isinf(whole[place]), f'"{names[place]}" is infinite')
         ranged = len(factors) + 1
         rows = len(columns[len(factors)])
@@ -108,7 +152,7 @@ class CaseReader:
             roles=named,
         )
         extent = Extent(rows, low[:ranged], high[:ranged], level_counts(cases))
-        return Reading(cases, used, extent, gaps)
+        return cases, used, extent, gaps
 
     def _target(self, partition: Partition, data: pa.Table) -> Floats:
         values = to_floats(data.column(_TARGET))
@@ -209,7 +253,7 @@ class Training:
 
     def report_gaps(self) -> None:
         """Say how many rows were left out, and for what."""
-        given, rows = self.table.n_rows, self.extent.rows
+        given, rows = self.features.table.n_rows, self.extent.rows
         if rows < given:
             why = "as incomplete" if self.found[Extent][1][:-1].any() else "for their weight"
             warn(f"Left out {given - rows:,} of {given:,} rows {why}. {self._lacking()}")
@@ -264,12 +308,12 @@ class Training:
         )
 
 
-def level_counts(cases: Cases) -> dict[int, Floats]:
+def level_counts(cases: Cases, rows: slice = slice(None)) -> dict[int, Floats]:
     """For each category among the factors, how many rows have each level."""
     counts = {}
     for place, factor in enumerate(cases.design.factors):
         if factor.kind == "category":
-            codes = cases.factors[place]
+            codes = cases.factors[place][rows]
             codes = codes[~np.isnan(codes)] if cases.design.recipe.keeps_gaps else codes
             counts[place] = np.bincount(codes.astype(np.intp), minlength=factor.width).astype(float)
     return counts

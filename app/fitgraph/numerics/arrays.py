@@ -45,18 +45,28 @@ def largest_singular_value(matrix: Floats, steps: int = _POWER_STEPS) -> float:
     return size
 
 
+def largest_singular_values(matrices: Floats) -> Floats:
+    """For each of a stack of matrices."""
+    if matrices[0].size <= _DIRECT_CELLS:
+        return np.asarray(np.linalg.svd(matrices, compute_uv=False).max(-1, initial=0.0))
+    return np.array([largest_singular_value(matrix) for matrix in matrices])
+
+
 def triangle_of(matrix: Floats) -> Floats:
-    """R of the matrix's QR factors."""
+    """R of the QR factors of a matrix, or of each in a stack."""
     return np.asarray(np.linalg.qr(matrix, mode="r"), np.float64)
 
 
 def invert_triangle(upper: Floats) -> Floats:
-    """The inverse of an upper triangle. NumPy's general inverse does six times the work."""
-    half = len(upper) // 2
+    """The inverse of an upper triangle, or of each in a stack.
+
+    NumPy's general inverse does six times the work.
+    """
+    half = upper.shape[-1] // 2
     if half < 64:
         return np.linalg.inv(upper).astype(np.float64, copy=False)
     inverse = np.zeros_like(upper)
-    inverse[:half, :half] = first = invert_triangle(upper[:half, :half])
-    inverse[half:, half:] = last = invert_triangle(upper[half:, half:])
-    inverse[:half, half:] = -(first @ upper[:half, half:]) @ last
+    inverse[..., :half, :half] = first = invert_triangle(upper[..., :half, :half])
+    inverse[..., half:, half:] = last = invert_triangle(upper[..., half:, half:])
+    inverse[..., :half, half:] = -(first @ upper[..., :half, half:]) @ last
     return inverse

@@ -14,7 +14,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from fitgraph.numerics.arrays import Floats
+from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.numerics.double_double import DoubleDouble
 from fitgraph.numerics.polynomials import Recurrence, middle
 from fitgraph.runtime.context import checkpoint
@@ -117,6 +117,12 @@ class Basis:
     def intercept(self) -> int | None:
         return self.monomials.index(()) if () in self.monomials else None
 
+    @cached_property
+    def factor_table(self) -> Indices:
+        """Three rows: a column, one of its variables, and that variable's power in it."""
+        listed = [(j, v, p) for j, monomial in enumerate(self.monomials) for v, p in monomial]
+        return np.array(listed, np.intp).reshape(-1, 3).T
+
     def blocks(
         self,
         variables: Sequence[Variable],
@@ -177,8 +183,9 @@ class Basis:
         if self.intercept is not None:
             totals[self.intercept] = Decimal(self.target_shift)
         with localcontext(_CONVERSION):
-            for high, low, parts in zip(weights.high, weights.low, self._in_terms, strict=True):
-                weight = Decimal(high) + Decimal(low)
+            pairs = weights.high.tolist(), weights.low.tolist()
+            for high, low, parts in zip(*pairs, self._in_terms, strict=True):
+                weight = Decimal(high) + Decimal(low) if low else Decimal(high)
                 for term, share in parts:
                     totals[term] += weight * share
         return np.array([float(total) for total in totals])

@@ -12,6 +12,7 @@ from fitgraph.numerics.arrays import (
     Indices,
     invert_triangle,
     largest_singular_value,
+    largest_singular_values,
     nonzero,
     norms,
     triangle_of,
@@ -72,15 +73,18 @@ class ResidualSums:
 def column_noise(basis: Basis, low: Floats, high: Floats) -> Floats:
     """The share of each column that may be rounding, given each variable's range.
 
-    283.25 is known to 16 digits, so its distance from 285 is known to only 14.
+    283.25 is known to 16 digits, so its distance from 285 is known to only 14. A stack of ranges
+    gives a row for each.
     """
     size, spread = np.maximum(abs(low), abs(high)), high / 2 - low / 2
     moved = np.array(
         [bool(basis.centres) or any(family.roots) for family in basis.families], np.bool_
     )
-    loss = np.where(moved & (spread > 0), size / nonzero(spread), 1.0).tolist()
-    shares = [sum(power * loss[v] for v, power in monomial) for monomial in basis.monomials]
-    return _FACTORING_NOISE + EPSILON * np.array(shares, np.float64)
+    loss = np.where(moved & (spread > 0), size / nonzero(spread), 1.0)
+    columns, variables, powers = basis.factor_table
+    shares = np.zeros((*loss.shape[:-1], basis.size))
+    np.add.at(shares.T, columns, (loss[..., variables] * powers).T)
+    return _FACTORING_NOISE + EPSILON * shares
 
 
 def solve(summary: Summary, basis: Basis, noise: Floats) -> Solution | None:
@@ -101,45 +105,59 @@ def solve(summary: Summary, basis: Basis, noise: Floats) -> Solution | None:
         return None
     projected = (products[kept, -1] / sizes) @ inverse
     squares = max(0.0, float(products[-1, -1] - projected @ projected))
-    return _solution(basis, kept, inverse / sizes[:, None], projected, squares, condition)
+    inverse /= sizes[:, None]
+    weights = _in_place(inverse @ projected, kept, basis)
+    return Solution(weights, kept, inverse, squares, condition)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def solve_triangles(triangles: Floats, noise: Floats) -> list[Solution | None]:
+    """The fit for each of a stack of stable summaries, or None where a column may be dependent."""
+    count, height, size = len(triangles), triangles.shape[1], triangles.shape[2] - 1
+    if height < size:
+        return [None] * count
+    sizes = nonzero(norms(triangles[:, :, :-1], 1))
+    upper = triangles[:, :size, :-1] / sizes[:, None]
+    sound = (abs(upper.diagonal(0, 1, 2)) > noise).all(1)
+    # One singular matrix would stop LAPACK for the whole stack.
+    upper[~sound] = np.eye(size)
+    inverse = invert_triangle(upper)
+    sound &= ~_doubtful(inverse, noise)
+    inverse[~sound] = 0
+    conditions = largest_singular_values(upper) * largest_singular_values(inverse)
+    inverse /= sizes[:, :, None]
+    weights = (inverse @ triangles[:, :size, -1:])[:, :, 0]
+    squares = (triangles[:, size:, -1] ** 2).sum(1)
+    kept, exactly = np.arange(size), np.zeros(size)
+    found = zip(sound, weights, inverse, squares.tolist(), conditions.tolist(), strict=True)
+    return [
+        Solution(DoubleDouble(own, exactly), kept, root, residual, condition) if solved else None
+        for solved, own, root, residual, condition in found
+    ]
 
 
 def _solve_triangle(triangle: Floats, basis: Basis, noise: Floats) -> Solution:
-    sizes = nonzero(norms(triangle[:, :-1], 0))
-    upper = triangle[:, :-1] / sizes
-    kept = np.arange(basis.size)
-    inverse = None
-    if len(upper) >= basis.size and (abs(np.diag(upper)) > noise).all():
-        inverse = invert_triangle(upper[: basis.size])
-    if inverse is None or _doubtful(inverse, noise):
-        # Of two dependent columns, the simpler one stays, and then the earlier one.
-        order = np.argsort([sum(p for _, p in m) for m in basis.monomials], kind="stable")
-        kept = _independent(upper, noise, order.tolist())
-        triangle = triangle_of(triangle[:, [*kept, -1]])
-        upper = triangle[:, :-1] / sizes[kept]
-        inverse = invert_triangle(upper[: len(kept)])
-    projected, rest = np.split(triangle[:, -1], [len(kept)])
-    condition = largest_singular_value(upper) * largest_singular_value(inverse)
-    inverse = inverse / sizes[kept, None]
-    return _solution(basis, kept, inverse, projected, float(rest @ rest), condition)
+    (solution,) = solve_triangles(triangle[None], noise)
+    if solution is not None:
+        return solution
+    # Of two dependent columns, the simpler one stays, and then the earlier one.
+    order = np.argsort([sum(p for _, p in m) for m in basis.monomials], kind="stable")
+    columns = triangle[:, :-1]
+    kept = _independent(columns / nonzero(norms(columns, 0)), noise, order.tolist())
+    (solution,) = solve_triangles(triangle_of(triangle[:, [*kept, -1]])[None], np.zeros(len(kept)))
+    assert solution is not None
+    return replace(solution, weights=_in_place(solution.weights.high, kept, basis), kept=kept)
 
 
-def _solution(
-    basis: Basis,
-    kept: Indices,
-    inverse: Floats,
-    projected: Floats,
-    squares: float,
-    condition: float,
-) -> Solution:
-    weights = np.zeros(basis.size)
-    weights[kept] = inverse @ projected
-    return Solution(DoubleDouble.of(weights), kept, inverse, squares, condition)
+def _in_place(weights: Floats, kept: Indices, basis: Basis) -> DoubleDouble:
+    whole = np.zeros(basis.size)
+    whole[kept] = weights
+    return DoubleDouble.of(whole)
 
 
-def _doubtful(inverse: Floats, noise: Floats) -> bool:
+def _doubtful(inverse: Floats, noise: Floats) -> Any:
     """Whether what any column adds to the earlier ones could be their rounding."""
-    return not (_NOISE_MARGIN * (noise @ abs(inverse)) < 1).all()
+    return ~(_NOISE_MARGIN * (noise[..., None, :] @ abs(inverse)) < 1).all((-2, -1))
 
 
 def _independent(columns: Floats, noise: Floats, order: Sequence[int]) -> Indices:

@@ -29,9 +29,9 @@ class Relations:
     @classmethod
     def of(cls, summary: Summary, basis: Basis, kept: Indices, noise: Floats) -> "Relations | None":
         """`noise` is the share of each column that may be rounding."""
-        left_out = np.delete(np.arange(basis.size), kept)
-        if not len(left_out):
+        if len(kept) == basis.size:
             return None
+        left_out = np.delete(np.arange(basis.size), kept)
         matrix = summary.matrix[:, :-1]
         sizes = norms(matrix, 0) if summary.stable else np.sqrt(np.diag(matrix))
         multiples = np.zeros((len(left_out), basis.size))

@@ -68,12 +68,16 @@ class Summary:
 
     def errors_along(self, direction: Floats) -> float:
         """The residual sum of squares of the best multiple of some weights."""
-        pair = np.zeros((len(direction) + 1, 2))
-        pair[:-1, 0], pair[-1, 1] = direction, 1
-        image = self.matrix @ pair
-        (own, shared), _ = image.T @ (image if self.stable else pair)
-        best = direction * (shared / own if own else 0.0)
-        return max(0.0, float(self.squared_errors(best[:, None])[0]))
+        if self.stable:
+            column, target = self.matrix[:, :-1] @ direction, self.matrix[:, -1]
+            own = column @ column
+            rest = target - column * (column @ target / own) if own else target
+            return float(rest @ rest)
+        own, shared = (
+            direction @ self.matrix[:-1, :-1] @ direction,
+            direction @ self.matrix[:-1, -1],
+        )
+        return max(0.0, float(self.matrix[-1, -1] - (shared / own * shared if own else 0.0)))
 
 
 def training_summaries(folds: list[Summary], forward: bool = False) -> list[Summary]:

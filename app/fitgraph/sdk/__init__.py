@@ -44,6 +44,7 @@ from fitgraph.sdk.hints import (
     Range,
     Reads,
     SliderBetween,
+    Together,
     Whole,
     Writes,
 )
@@ -103,6 +104,7 @@ __all__ = [
     "SliderBetween",
     "Squares",
     "Table",
+    "Together",
     "Training",
     "Value",
     "Vector",

@@ -1,9 +1,10 @@
 """Markers for `Annotated`, which refine how an input is checked and edited."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,18 @@ class ForGroups:
     """
 
     answer: Callable[..., tuple[object, ...] | None]
+
+
+@dataclass(frozen=True)
+class Together:
+    """An input at which the runs for a list's items can share their work.
+
+    `prepare` takes the arguments of every run, with the items as they arrive, unconverted. For any
+    of the runs, by place, it gives a function that finishes the run and returns its outputs. The
+    node itself does the other runs.
+    """
+
+    prepare: Callable[[Sequence[Mapping[str, Any]]], Mapping[int, Callable[[], tuple[object, ...]]]]
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ from fitgraph.modelling.inference import (
     intervals,
     residual_df,
     statistics,
-    term_table,
 )
-from fitgraph.tables.items import stacked_tables
+from fitgraph.modelling.term_tables import stacked_term_tables, term_table
 
 __all__ = [
     "can_route",
@@ -20,7 +19,7 @@ __all__ = [
     "intervals",
     "residual_df",
     "routed",
-    "stacked_tables",
+    "stacked_term_tables",
     "statistics",
     "term_table",
 ]

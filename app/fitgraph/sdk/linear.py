@@ -7,6 +7,7 @@ from fitgraph.modelling.linear_folds import (
     folds_with_every_level,
     least_squares_folds,
 )
+from fitgraph.modelling.linear_groups import least_squares_together
 from fitgraph.modelling.linear_system import LinearSystem, PassTotals, Solved, summarise
 from fitgraph.modelling.penalties import choose_penalty, standardiser
 from fitgraph.numerics.arrays import nonzero, norms
@@ -32,6 +33,7 @@ __all__ = [
     "folds_with_every_level",
     "largest_stable_rate",
     "least_squares_folds",
+    "least_squares_together",
     "nonzero",
     "norms",
     "ridge_path",

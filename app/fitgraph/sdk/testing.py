@@ -12,9 +12,10 @@ from fitgraph.modelling import storage
 from fitgraph.modelling.design import Recipe
 from fitgraph.modelling.features import Features
 from fitgraph.modelling.fitting import fit
-from fitgraph.modelling.inference import diagnostics, intervals, statistics, term_table
+from fitgraph.modelling.inference import diagnostics, intervals, statistics
 from fitgraph.modelling.method import FitMethod
 from fitgraph.modelling.model import Model
+from fitgraph.modelling.term_tables import term_table
 from fitgraph.modelling.trials import try_models
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime import built_in

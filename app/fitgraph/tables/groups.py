@@ -1,18 +1,23 @@
 """A table as one table for each level of a column."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from fitgraph.numerics.arrays import Indices
 from fitgraph.runtime import limits, memory
 from fitgraph.runtime.context import checkpoint
+from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import levels, steps
+from fitgraph.tables.codes import stacked
 from fitgraph.tables.columns import declared_levels, taken
-from fitgraph.tables.rows import RowMask
-from fitgraph.tables.table import Table
+from fitgraph.tables.partitions import MemoryPiece, Store
+from fitgraph.tables.rows import RowIds, RowMask
+from fitgraph.tables.table import PARTITION_ROWS, Table
 
 # Choosing rows keeps their identity, but each group then costs a pass over all of them.
 _CHOSEN_CELLS = 20_000_000
@@ -32,10 +37,12 @@ def level_codes(table: Table, column: str) -> tuple[list[str], list[Indices]]:
     return names, found
 
 
-def places_by_code(codes: Indices, count: int) -> list[Indices]:
-    """For each code from 0, the rising places that hold it."""
-    order = np.argsort((codes + 1).astype(np.min_scalar_type(count)), kind="stable")
-    return np.split(order, np.bincount(codes + 1, minlength=count + 1).cumsum())[1:-1]
+def sorted_by_code(codes: Indices, count: int) -> tuple[Indices, list[int]]:
+    """The places that have a code, by code and then rising, and the edges between the codes."""
+    shifted = codes + 1
+    ends = np.bincount(shifted, minlength=count + 1).cumsum()
+    order = np.argsort(shifted.astype(np.min_scalar_type(count)), kind="stable")
+    return order[ends[0] :], (ends - ends[0]).tolist()
 
 
 def split_by_code(table: Table, codes: list[Indices], count: int) -> Iterator[Table]:
@@ -46,17 +53,56 @@ def split_by_code(table: Table, codes: list[Indices], count: int) -> Iterator[Ta
             checkpoint()
             yield table.where([RowMask.of(part == code) for part in codes])
         return
-    data = table.to_arrow()
-    memory.reserve(data.nbytes, "A copy of the rows in groups", "Select fewer columns first.")
-    groups = places_by_code(np.concatenate(codes)[table.row_ids.order], count)
-    data, start = taken(data, np.concatenate(groups)), 0
-    for rows in groups:
-        part = Table.from_arrow(data.slice(start, len(rows)))
+    owners = np.concatenate(codes)
+    order, edges = sorted_by_code(
+        owners if table.row_ids.keys is None else owners[table.row_ids.order], count
+    )
+    copy = _moved(order, table)
+    whole = steps.carried(copy, table, partial(_moved, order), {n: n for n in table.origins})
+    data = copy.to_arrow()
+    for start, stop in pairwise(edges):
         # The groups are slices of one copy, which counts once.
-        part = replace(part, own_bytes=0 if start else data.nbytes)
-        start += len(rows)
-        yield steps.carried(part, table, partial(_moved, rows), {n: n for n in table.origins})
+        part = _slice_of(data, copy.schema, start, stop, 0 if start else copy.nbytes)
+        if whole.origins:
+            move = partial(_sliced, start, stop)
+            part = steps.carried(part, whole, move, {n: n for n in whole.origins})
+        yield part
 
 
 def _moved(rows: Indices, table: Table) -> Table:
-    return Table.from_arrow(taken(table.to_arrow(), rows))
+    data = table.to_arrow()
+    memory.reserve(data.nbytes, "A copy of the rows in groups", "Select fewer columns first.")
+    columns = map_partitions(
+        lambda place: taken(data.select([place]), rows)[0], range(data.num_columns)
+    )
+    return Table.from_arrow(pa.Table.from_arrays(list(columns), schema=data.schema))
+
+
+def _sliced(start: int, stop: int, table: Table) -> Table:
+    data = pa.concat_tables(partition.read() for partition in table.partitions())
+    return _slice_of(data, table.schema, start, stop, 0)
+
+
+def _slice_of(data: pa.Table, schema: pa.Schema, start: int, stop: int, own_bytes: int) -> Table:
+    cells = data.slice(start, stop - start)
+    if stop - start > PARTITION_ROWS // 8:
+        return replace(Table.from_arrow(cells), own_bytes=own_bytes)
+    # Thousands of small groups share one schema, whose names need no second check.
+    ids = RowIds.new([stop - start])
+    store = Store((MemoryPiece(cells),), ids.kept)
+    return Table(schema, ids, {name: (store, name) for name in schema.names}, own_bytes)
+
+
+def one_after_another(tables: Sequence[Table], names: list[str]) -> Table:
+    """Some columns of tables that have them alike, with each table's rows in stored order."""
+    schema = pa.schema([tables[0].schema.field(name) for name in names])
+    data = stacked([part for table in tables for part in _parts(table, names)]).combine_chunks()
+    return Table.from_arrow(pa.Table.from_arrays(data.columns, schema=schema))
+
+
+def _parts(table: Table, names: list[str]) -> list[pa.Table]:
+    store = table.stored[names[0]][0]
+    is_whole = len(store.pieces) == 1 and store.kept[0].bits is None
+    if is_whole and all(table.stored[name] == (store, name) for name in names):
+        return [store.pieces[0].read(names)]
+    return [partition.read() for partition in table.select(names).partitions()]

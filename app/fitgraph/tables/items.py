@@ -1,12 +1,13 @@
 """Lists: several values on one wire, each with an optional label."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar, overload
 
 import numpy as np
 import pyarrow as pa
 
+from fitgraph.numerics.arrays import Indices
 from fitgraph.runtime.errors import counted
 from fitgraph.runtime.memory import size_of
 from fitgraph.tables.base import Value
@@ -53,6 +54,9 @@ class Items(Sequence[Item], Value):
         if isinstance(index, slice):
             return Items(self._values[index], self.labels[index], self.groups[index])
         return self._values[index]
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._values)
 
     def __len__(self) -> int:
         return len(self._values)
@@ -104,8 +108,13 @@ class Items(Sequence[Item], Value):
 def stacked_tables(tables: Items[Table]) -> Table:
     """All their rows, after columns that tell the items apart. Arrow raises if types clash."""
     data = pa.concat_tables([t.to_arrow() for t in tables], promote_options="permissive")
-    runs = np.repeat(np.arange(len(tables)), [table.n_rows for table in tables])
-    labels = taken(Table.from_columns(tables.label_columns()).to_arrow(), runs)
+    owners = np.repeat(np.arange(len(tables)), [table.n_rows for table in tables])
+    return with_labels(data, tables, owners)
+
+
+def with_labels(data: pa.Table, items: Items[object], owners: Indices) -> Table:
+    """Rows that each come of the item at its place in `owners`, after that item's labels."""
+    labels = taken(Table.from_columns(items.label_columns()).to_arrow(), owners)
     for place, name in enumerate(labels.column_names):
         free = f"{name} (label)" if name in data.column_names else name
         data = data.add_column(place, free, labels.column(name))

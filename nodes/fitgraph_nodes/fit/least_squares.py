@@ -1,6 +1,7 @@
 """Ordinary and weighted least squares."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, ClassVar
 
 from fitgraph.sdk import (
@@ -10,13 +11,14 @@ from fitgraph.sdk import (
     FitMethod,
     Fitted,
     Folds,
+    Together,
     Training,
     Vector,
     fit,
     fit_method,
     node,
 )
-from fitgraph.sdk.linear import LinearSystem, least_squares_folds
+from fitgraph.sdk.linear import LinearSystem, least_squares_folds, least_squares_together
 
 
 @fit_method("fit.least_squares", name="Least squares")
@@ -46,7 +48,9 @@ class LeastSquares(FitMethod, frozen=True):
     keywords=("linear regression", "least squares", "ols", "fit", "normal equation", "lstsq"),
 )
 def solve(
-    features: Features, target: Vector, weights: Annotated[Vector | None, Advanced()] = None
+    features: Annotated[Features, Together(partial(least_squares_together, LeastSquares()))],
+    target: Vector,
+    weights: Annotated[Vector | None, Advanced()] = None,
 ) -> Fit:
     """Fit a linear model by least squares, to nearly every digit the data allows.
 

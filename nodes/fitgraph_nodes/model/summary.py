@@ -1,8 +1,10 @@
 """What a model says, and how well its rows support it."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, NamedTuple
 
-from fitgraph.sdk import Advanced, ByName, ForGroups, Items, Model, Record, Table, node, note, step
+from fitgraph.sdk import Advanced, ByName, ForGroups, Items, Model, Record, Table, node, note
 from fitgraph_nodes.model.predict import Level
 
 
@@ -14,12 +16,17 @@ class Summary(NamedTuple):
 
 
 def _stacked(model: Items[Model], level: float) -> tuple[object, ...]:
-    from fitgraph.sdk.inference import stacked_tables
+    from fitgraph.sdk import inference
 
-    with step():
-        terms, *others = zip(*(summarize_model(each, level) for each in model), strict=True)
-    lists = (Items(items, model.labels, model.groups) for items in others)
-    return stacked_tables(Items(terms, model.labels, model.groups)), *lists
+    def each(function: Callable[[Model], object]) -> Items[object]:
+        return Items(map(function, model), model.labels, model.groups)
+
+    return (
+        inference.stacked_term_tables(model, level),
+        each(inference.statistics),
+        each(Model.equation),
+        each(partial(inference.conditions, level=level)),
+    )
 
 
 @node(

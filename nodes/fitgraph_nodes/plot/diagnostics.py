@@ -21,7 +21,8 @@ from fitgraph.charts.chart import (
 from fitgraph.charts.data import complete, listed, load, one_column, rows_behind, span, widened
 from fitgraph.charts.plot import plot_of
 from fitgraph.charts.reduce import cloud, jittered, trend
-from fitgraph.modelling.inference import diagnostics, term_table
+from fitgraph.modelling.inference import diagnostics
+from fitgraph.modelling.term_tables import term_table
 from fitgraph.modelling.terms import INTERCEPT
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.context import step

@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 
 from fitgraph.export.model_formulas import sql_expression
 from fitgraph.modelling import storage
-from fitgraph.modelling.inference import intervals, term_table
+from fitgraph.modelling.inference import intervals
+from fitgraph.modelling.term_tables import term_table
 from fitgraph.sdk import InputError, Table
 from fitgraph.tables.partitions import MemoryPiece
 from fitgraph_nodes.features import build_features
