@@ -19,6 +19,8 @@ _LARGEST_KEPT_BYTES = 31 * 2**20
 _in_worker = threading.local()
 _blas_lock = threading.RLock()
 _blas_limits: list[Any] = []
+# Starting threads takes longer than many a job. A forked process has none of its parent's.
+_idle_pools: dict[tuple[int, int], list[Any]] = {}
 
 
 def thread_count() -> int:
@@ -109,12 +111,16 @@ def _map_on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -
     from concurrent.futures import Future, ThreadPoolExecutor, wait
 
     def finish(future: Future[Result]) -> Result:
-        while not wait([future], _WAIT_SECONDS).done:
+        while not (future.done() or wait([future], _WAIT_SECONDS).done):
             checkpoint()
         return future.result()
 
     threads = thread_count()
-    pool = ThreadPoolExecutor(threads, "fitgraph", _mark_worker)
+    idle = _idle_pools.setdefault((os.getpid(), threads), [])
+    try:
+        pool = idle.pop()
+    except IndexError:
+        pool = ThreadPoolExecutor(threads, "fitgraph", _mark_worker)
     pending: deque[Future[Result]] = deque()
     try:
         with one_blas_thread():
@@ -124,5 +130,8 @@ def _map_on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -
                     yield finish(pending.popleft())
             while pending:
                 yield finish(pending.popleft())
-    finally:
+    except BaseException:
+        # Its threads may be deep in a call that the next job must not wait for.
         pool.shutdown(wait=False, cancel_futures=True)
+        raise
+    idle.append(pool)

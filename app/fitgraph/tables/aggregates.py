@@ -14,11 +14,11 @@ from fitgraph.expressions.functions import is_aggregate, require_arguments
 from fitgraph.expressions.syntax import Call, Expression, Name, Number, Text, map_children
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.errors import InputError
-from fitgraph.tables.columns import kind_of, to_floats
-from fitgraph.tables.formulas import BoundFormula, bind, compute_column
+from fitgraph.tables.columns import filled, kind_of, to_floats
+from fitgraph.tables.formulas import BoundFormula, bind
 from fitgraph.tables.partitions import Partition
+from fitgraph.tables.quantiles import quantiles
 from fitgraph.tables.table import Table
-from fitgraph.tables.vector import Vector
 
 _COMPLETE_ROWS: dict[str, Callable[..., Any]] = {
     "sum": np.sum,
@@ -122,12 +122,8 @@ def aggregate_rows(name: str, formula: BoundFormula, table: Table) -> tuple[floa
     dated = formula.kind == "date" and name in ("min", "max", "mean", "median")
     kind = "date" if dated else "number"
     inputs = table.select(formula.columns)
-    if name == "median" and inputs.streamed:
-        from fitgraph.tables.medians import streamed_median
-
-        return streamed_median(inputs, lambda p: formula.floats(p, p.read())), kind
     if name == "median":
-        return aggregate(name, Vector(compute_column(formula, table, name)).to_numpy()), kind
+        return quantiles(inputs, lambda p: formula.floats(p, p.read()), [0.5])[0], kind
 
     def summarise(partition: Partition) -> _Summary:
         data = partition.read()
@@ -146,14 +142,19 @@ def _known(cells: Floats) -> Floats:
 
 @np.errstate(all="ignore")
 def _summary(name: str, cells: Floats) -> _Summary:
-    known = _known(cells)
-    if not known.size or name == "count":
-        return _Summary(known.size, 0, 0, 0, 0)
+    cells = cells.ravel("K")
+    count = cells.size - int(np.count_nonzero(np.isnan(cells)))
+    if not count or name == "count":
+        return _Summary(count, 0, 0, 0, 0)
     if name in ("min", "max"):
-        return _Summary(known.size, 0, 0, float(known.min()), float(known.max()))
-    total = float(known.sum())
-    spread = 0.0 if name in ("sum", "mean") else _norm(known - total / known.size)
-    return _Summary(known.size, total, spread, 0, 0)
+        return _Summary(count, 0, 0, float(np.fmin.reduce(cells)), float(np.fmax.reduce(cells)))
+    whole = count == cells.size
+    total = float((cells if whole else filled(cells, 0.0)).sum())
+    if name in ("sum", "mean"):
+        return _Summary(count, total, 0, 0, 0)
+    deviations = cells - total / count
+    spread = _norm(deviations if whole else filled(deviations, 0.0))
+    return _Summary(count, total, spread, 0, 0)
 
 
 def _norm(cells: Floats) -> float:

@@ -10,7 +10,7 @@ from fitgraph.runtime import limits, memory
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import codes, columns
-from fitgraph.tables.partitions import ComputedPiece, MemoryPiece, Partition, Piece, Store
+from fitgraph.tables.partitions import MemoryPiece, Partition, Piece
 from fitgraph.tables.table import Table
 
 Maker = Callable[[Partition, Sequence[str]], pa.Table]
@@ -45,15 +45,6 @@ def side_by_side(tables: Sequence[Table]) -> Table:
         return tables[0]
     left, right = side_by_side(tables[: len(tables) // 2]), side_by_side(tables[len(tables) // 2 :])
     return left.beside(right)
-
-
-def on_demand(
-    table: Table, field: pa.Field, function: Callable[[Partition], pa.Array | pa.ChunkedArray]
-) -> Table:
-    """Like `Table.computed`, for a cheap function that cannot fail: it runs at each read."""
-    pieces = [ComputedPiece(partition, function) for partition in table.partitions()]
-    store = Store.of(pieces, streamed=table.streamed)
-    return Table(pa.schema([field]), table.row_ids, {field.name: (store, field.name)})
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -24,7 +24,7 @@ from fitgraph.expressions.syntax import (
     walk,
 )
 from fitgraph.tables import codes
-from fitgraph.tables.columns import from_numpy, kind_of, to_floats
+from fitgraph.tables.columns import filled, from_numpy, kind_of, to_floats
 from fitgraph.tables.text import text_of
 
 _ARROW_COMPARISONS = {
@@ -71,7 +71,10 @@ class Cells:
                 decisive = float(operator == "or")
                 a = self._value(left, needed)
                 b = self._value(right, needed & (a != decisive))
-                return np.where((a == decisive) | (b == decisive), decisive, a * b)
+                both = np.maximum(a, b) if operator == "or" else np.minimum(a, b)
+                if (unknown := np.isnan(both)).any():
+                    return np.where(unknown & ((a == decisive) | (b == decisive)), decisive, both)
+                return both
             case Binary(_, Name(name), other) if self._is_test_of_codes(name, other):
                 return self._for_each_level(expression, name)
             case Binary("in", left, ListOf(items)):
@@ -91,6 +94,8 @@ class Cells:
                 return _missing(self._value(operand, needed))
             case Call("fill_missing", (operand, filler)):
                 a = self._value(operand, needed)
+                if isinstance(filler, Number) and not isinstance(a, _ARROW):
+                    return filled(a, filler.value)
                 missing = _missing(a)
                 return _choose(missing, self._value(filler, needed & (missing == 1)), a)
             case Call(name, (operand, Text(zone))) if name == LOCAL_TIME:

@@ -48,9 +48,12 @@ def masked(values: pa.Array, valid: Mask) -> pa.Array:
 
 def integers(cells: pa.Array, missing: int = 0) -> NDArray[Any]:
     """Integers or times as signed integers. Arrow's own `to_numpy` would import pandas."""
+    return np.where(known(cells), _stored(cells), missing) if cells.null_count else _stored(cells)
+
+
+def _stored(cells: pa.Array) -> NDArray[Any]:
     width = cells.type.bit_width // 8
-    data = np.frombuffer(cells.buffers()[1] or b"", f"i{width}", len(cells), cells.offset * width)
-    return np.where(known(cells), data, missing) if cells.null_count else data
+    return np.frombuffer(cells.buffers()[1] or b"", f"i{width}", len(cells), cells.offset * width)
 
 
 def coded(values: pa.Array, places: pa.Array) -> pa.Array:
@@ -71,6 +74,24 @@ def for_each_value(
     if len(array.dictionary) > len(array):
         return function(array.dictionary_decode())
     return function(array.dictionary).take(array.indices)
+
+
+def rearranged(cells: pa.Array, move: Callable[[NDArray[Any]], NDArray[Any]]) -> pa.Array:
+    """The cells as `move` would arrange a NumPy array. That is quicker than `take` by places."""
+    if is_coded(cells):
+        places = rearranged(cells.indices, move)
+        return pa.DictionaryArray.from_arrays(places, cells.dictionary, safe=False)
+    if not (pa.types.is_floating(cells.type) or _is_integral(cells.type)):
+        return cells.take(from_numpy(move(np.arange(len(cells)))))
+    moved = move(_stored(cells))
+    result = pa.Array.from_buffers(cells.type, len(moved), [None, pa.py_buffer(moved)])
+    return masked(result, move(known(cells))) if cells.null_count else result
+
+
+def _is_integral(type_: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(type_) or pa.types.is_date(type_) or pa.types.is_timestamp(type_)
+    )
 
 
 def whole(cells: pa.Array | pa.ChunkedArray) -> pa.Array:

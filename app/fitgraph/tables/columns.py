@@ -28,6 +28,9 @@ _MARKERS = b"fitgraph.markers"
 _LEVELS = b"fitgraph.levels"
 _ROW_COUNTER = b"fitgraph.row_counter"
 _FLOAT = pa.float64()
+# For each byte of flags, what to multiply its eight cells by. Gaps at random places make
+# `numpy.where` several times slower than arithmetic.
+_ONE_OR_NAN = np.where(np.arange(256)[:, None] >> np.arange(8) & 1, 1.0, np.nan)
 _TICKS_PER_DAY = {"s": 86_400.0, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
@@ -166,14 +169,17 @@ def _chunk_to_floats(chunk: pa.Array) -> Floats:
     values = np.frombuffer(data, np.float64, len(chunk), chunk.offset * 8)
     if not chunk.null_count:
         return values
-    stop = chunk.offset + len(chunk)
-    valid = np.unpackbits(np.frombuffer(validity, np.uint8), count=stop, bitorder="little")
-    gaps = np.flatnonzero(valid[chunk.offset :] == 0)
-    # Arrow leaves open what a missing cell stores. Ours store NaN, and so need no copy.
-    if not np.isnan(values.take(gaps)).all():
-        values = values.copy()
-        values[gaps] = np.nan
-    return values
+    start, skipped = divmod(chunk.offset, 8)
+    flags = np.frombuffer(validity, np.uint8)[start : start + (skipped + len(chunk) + 7) // 8]
+    factors = _ONE_OR_NAN.take(flags, axis=0).ravel()[skipped : skipped + len(chunk)]
+    with np.errstate(invalid="ignore"):  # A missing cell may store anything.
+        return np.multiply(factors, values, out=factors)
+
+
+def filled(values: Floats, filler: float) -> Floats:
+    """Numbers with `filler` in place of NaN."""
+    result = np.full(np.shape(values), filler, np.float64)
+    return np.fmin(np.fmax(values, result, out=result), values, out=result)
 
 
 def from_numpy(values: NDArray[Any]) -> pa.Array:

@@ -110,10 +110,13 @@ def bind(expression: Expression, table: Table) -> BoundFormula:
     return BoundFormula.of(checked, kind, table)
 
 
-def compute_column(formula: BoundFormula, table: Table, name: str) -> Table:
+def compute_column(
+    formula: BoundFormula, table: Table, name: str, *, on_demand: bool = False
+) -> Table:
     """A formula's values as a one-column table over the same rows."""
     field = pa.field(name, formula.type)
-    return table.select(formula.columns).computed(field, lambda p: formula.arrow(p, p.read()))
+    inputs = table.select(formula.columns)
+    return inputs.computed(field, lambda p: formula.arrow(p, p.read()), on_demand=on_demand)
 
 
 def days_as_dates(days: Floats, type_: pa.DataType | None = None) -> pa.Array:

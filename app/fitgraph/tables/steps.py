@@ -81,7 +81,9 @@ def derived(
         learnt = _learn(formula, table)
     bound = bind(learnt, table)
     step = Step(kind, formula, learnt, ancestors(table, bound.columns))
-    return with_step(compute_column(bound, table, name), step, table)
+    # Filling gaps with a number cannot fail, and costs less than a copy does to keep.
+    cheap = kind == "estimate" and bound.kind == "number"
+    return with_step(compute_column(bound, table, name, on_demand=cheap), step, table)
 
 
 def fill_formula(name: str, filler: Expression) -> Expression:

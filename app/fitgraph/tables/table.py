@@ -191,13 +191,21 @@ class Table(Value):
         return map_partitions(function, self.partitions(), portable=self.streamed)
 
     def computed(
-        self, field: pa.Field, function: Callable[[Partition], pa.Array | pa.ChunkedArray]
+        self,
+        field: pa.Field,
+        function: Callable[[Partition], pa.Array | pa.ChunkedArray],
+        *,
+        on_demand: bool = False,
     ) -> "Table":
-        """A one-column table over these rows: computed now, or on each read if streamed."""
-        if not self.streamed:
+        """A one-column table over these rows: computed now, or on each read if streamed.
+
+        `on_demand` chooses the latter in any case, for a cheap function that cannot fail.
+        """
+        if not (self.streamed or on_demand):
             return self.holding(field, list(self.map(function)))
         pieces = [ComputedPiece(partition, function) for partition in self.partitions()]
-        return self._over(pa.schema([field]), self.row_ids, Store.of(pieces, streamed=True), 0)
+        store = Store.of(pieces, streamed=self.streamed)
+        return self._over(pa.schema([field]), self.row_ids, store, 0)
 
     def holding(self, field: pa.Field, arrays: Sequence[pa.Array | pa.ChunkedArray]) -> "Table":
         """A one-column table over these rows, from an array for each partition."""

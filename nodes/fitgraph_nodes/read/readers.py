@@ -147,7 +147,7 @@ def read_parquet(path: Annotated[Path, Reads(PARQUET_FILES)]) -> Table:
     """
     from fitgraph.reading.sources.parquet import read_whole
 
-    return Table.from_arrow(read_whole(path), source=_source("parquet", path))
+    return read_whole(path, _source("parquet", path))
 
 
 def _files_in(folder: Path) -> list[Path]:

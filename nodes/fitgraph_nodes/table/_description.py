@@ -8,11 +8,13 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.sdk import Table, checkpoint, note
 from fitgraph.tables.codes import whole
-from fitgraph.tables.columns import from_numpy, from_strings, kind_of, problem_of, to_floats
+from fitgraph.tables.columns import filled, from_numpy, from_strings, kind_of, problem_of, to_floats
 from fitgraph.tables.partitions import Partition
+from fitgraph.tables.quantiles import quantiles
 
 _NUMERIC = ("number", "boolean")
 _MOST_LEVELS = 10_000
@@ -57,8 +59,10 @@ def _summary(column: pa.ChunkedArray) -> _Summary:
         pairs = zip(levels.cast(pa.string()).to_pylist(), counts.to_pylist(), strict=True)
         return _Summary(count, levels=Counter(dict(pairs)))
     values = to_floats(column)
-    values = values[~np.isnan(values)] if column.null_count else values
-    return _Summary(count, values.mean(), count * values.var(), values.min(), values.max())
+    mean = (filled(values, 0.0) if column.null_count else values).sum() / count
+    deviations = filled(values - mean, 0.0) if column.null_count else values - mean
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    return _Summary(count, mean, float(deviations @ deviations), low, high)
 
 
 def _summaries(partition: Partition) -> list[_Summary]:
@@ -95,15 +99,12 @@ def description(table: Table) -> pa.Table:
     return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 
-@np.errstate(all="ignore")
 def _quartiles(table: Table, name: str) -> list[float]:
-    """As `numpy.nanquantile` gives them. NumPy's sort is quicker than its selection."""
-    column = pa.concat_tables(table.select([name]).map(Partition.read))[0]
-    ordered = np.sort(to_floats(column))[: len(column) - column.null_count]
-    if not len(ordered):
-        return [math.nan] * 3
-    places = (divmod((len(ordered) - 1) * share, 1) for share in (0.25, 0.5, 0.75))
-    return [np.quantile(ordered[int(at) : int(at) + 2], beyond) for at, beyond in places]
+    return quantiles(table.select([name]), _numbers, (0.25, 0.5, 0.75))
+
+
+def _numbers(partition: Partition) -> Floats:
+    return to_floats(partition.read().column(0))
 
 
 def _remark(column: pa.Field, summary: _Summary) -> str:

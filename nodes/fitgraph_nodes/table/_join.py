@@ -19,7 +19,7 @@ from fitgraph.runtime.errors import counted
 from fitgraph.runtime.parallel import map_partitions, thread_count
 from fitgraph.sdk import Table, note, warn
 from fitgraph.tables import codes
-from fitgraph.tables.building import gathered, in_stored_order, on_demand, remade, side_by_side
+from fitgraph.tables.building import gathered, in_stored_order, remade, side_by_side
 from fitgraph.tables.columns import from_numpy, kind_of, to_floats
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.rows import RowMask
@@ -247,7 +247,9 @@ def _with_right_columns(rows: Table, right: Table, data: pa.Table, keys: Sequenc
         cells = codes.whole(data.column(field.name))
         if kind_of(field.type) == "text" and len(cells) <= _SMALL_ROWS:
             cells = cells.dictionary_encode()
-        added.append(on_demand(matches, field.with_name(name), partial(_gather, cells)))
+        added.append(
+            matches.computed(field.with_name(name), partial(_gather, cells), on_demand=True)
+        )
     return replace(side_by_side([result, *added]), own_bytes=rows.nbytes + data.nbytes)
 
 

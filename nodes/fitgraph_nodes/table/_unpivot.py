@@ -19,7 +19,14 @@ from fitgraph.runtime.context import step
 from fitgraph.sdk import InputError, Table, warn
 from fitgraph.tables import codes, steps
 from fitgraph.tables.building import in_stored_order, remade
-from fitgraph.tables.columns import from_numpy, from_strings, kind_of, problem_of, with_levels
+from fitgraph.tables.columns import (
+    from_numpy,
+    from_strings,
+    kind_of,
+    problem_of,
+    to_floats,
+    with_levels,
+)
 from fitgraph.tables.partitions import Partition
 from fitgraph_nodes.table._alike import as_type, common_field
 from fitgraph_nodes.table._origins import keeping_origins
@@ -42,20 +49,29 @@ class _Unpivot:
         repeated = [name for name in names if name not in (self.name, self.value.name)]
         wanted = [*repeated, *self.stacked] if self.value.name in names else repeated
         data = partition.select(wanted).read(coded=True)
-        sources = from_numpy(np.repeat(np.arange(rows, dtype=np.int32), count))
-        made = {name: data.column(name).take(sources) for name in repeated}
+        made = {name: _each_repeated(data.column(name), count) for name in repeated}
         if self.name in names:
-            places = from_numpy(np.tile(np.arange(count, dtype=np.int32), rows))
-            made[self.name] = self.labels.take(places)
+            made[self.name] = _in_turn(self.labels, rows)
         if self.value.name in names:
             made[self.value.name] = self._values(data)
         return pa.Table.from_arrays([made[name] for name in names], list(names))
 
-    def _values(self, data: pa.Table) -> pa.ChunkedArray:
+    def _values(self, data: pa.Table) -> pa.Array | pa.ChunkedArray:
         rows, type_ = data.num_rows, self.value.type
-        chunks = [c for name in self.stacked for c in as_type(data.column(name), type_).chunks]
+        columns = [as_type(data.column(name), type_) for name in self.stacked]
+        if type_ == pa.float64():
+            return from_numpy(np.stack([to_floats(column) for column in columns], axis=1).ravel())
         places = np.arange(rows)[:, None] + rows * np.arange(len(self.stacked))
+        chunks = [chunk for column in columns for chunk in column.chunks]
         return codes.chunked(chunks, type_).take(from_numpy(places.ravel()))
+
+
+def _each_repeated(cells: pa.ChunkedArray, times: int) -> pa.Array:
+    return codes.rearranged(codes.whole(cells), lambda values: np.repeat(values, times))
+
+
+def _in_turn(cells: pa.Array, times: int) -> pa.Array:
+    return codes.rearranged(cells, lambda values: np.tile(values, times))
 
 
 def period_columns(names: Sequence[str]) -> list[str]:

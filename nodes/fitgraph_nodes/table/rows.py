@@ -149,7 +149,9 @@ def fill_missing(
         for name, count in gaps.items()
     ]
     result = replace(side_by_side([table, *made]), own_bytes=sum(each.nbytes for each in made))
-    left = sum(gaps_in(result, [name for name in gaps if gaps[name]]).values())
+    # Only a column that is empty, or starts with a gap, can have had nothing to be filled from.
+    doubtful = 1 if method == "previous" else table.n_rows
+    left = sum(gaps_in(result, [name for name in gaps if gaps[name] >= doubtful]).values())
     note(f"{counted(sum(gaps.values()) - left, 'cell')} filled")
     if left:
         warn(f"{counted(left, 'cell')} had nothing to be filled from, and stayed missing.")

@@ -73,18 +73,11 @@ def write_parquet(table: Table, path: Annotated[Path, Writes((".parquet",))]) ->
     path
         The file to write.
     """
-    from pyarrow.parquet import ParquetWriter
+    from fitgraph_nodes.write._parquet import write
 
     _require_cells(table, flat=False)
-    text = [name for name in table.names if table.kind(name) == "text"]
-    with (
-        replacing(Path(path)) as temporary,
-        pa.OSFile(str(temporary), "wb") as file,
-        ParquetWriter(file, table.schema, use_dictionary=text) as writer,
-    ):
-        for batch in table.batches():
-            if batch.num_rows:
-                writer.write_table(batch)
+    with replacing(Path(path)) as temporary:
+        write(table, temporary)
     return _saved(table, path)
 
 

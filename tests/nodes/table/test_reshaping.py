@@ -13,9 +13,9 @@ from fitgraph import nodes
 from fitgraph.reading.sources import text
 from fitgraph.runtime.context import step
 from fitgraph.sdk import InputError, Table
-from fitgraph.tables import medians, steps
+from fitgraph.tables import quantiles, steps
 from fitgraph.tables import table as table_module
-from fitgraph.tables.columns import with_levels
+from fitgraph.tables.columns import to_floats, with_levels
 from fitgraph_nodes.read.readers import enter_table, read_csv, read_dataset
 from fitgraph_nodes.table import _groups, _join, _ranks
 from fitgraph_nodes.table.columns import add_column
@@ -206,15 +206,33 @@ def test_fills_reach_across_partitions(table, frame):
     same(fill_missing(rows, "", "median"), expected.fillna(expected.median(numeric_only=True)))
 
 
-@pytest.mark.parametrize("held", [0, 1000])
+def quantiles_of(values, shares):
+    return quantiles.quantiles(table_of(x=values), lambda p: to_floats(p.read()[0]), shares)
+
+
+@pytest.mark.parametrize("sorted_whole", [0, 1000])
 @pytest.mark.parametrize(
     "values",
     [[-3.0, 1e9], [2.0] * 7, [1.0, np.nextafter(1, 2), 1.0, 5.0], [np.inf, -0.0, np.nan, -2.5]],
 )
-def test_a_streamed_median_is_exact(values, held, monkeypatch):
-    monkeypatch.setattr(medians, "_HELD_NUMBERS", held)
-    found = medians.streamed_median(table_of(x=values), lambda _: np.array(values))
-    assert found == np.nanmedian(values)
+def test_a_median_is_exact(values, sorted_whole, monkeypatch):
+    monkeypatch.setattr(quantiles, "_SORTED_WHOLE", sorted_whole)
+    assert quantiles_of(values, [0.5]) == [np.nanmedian(values)]
+
+
+@pytest.mark.parametrize("margin", [4, 0.001])
+@pytest.mark.parametrize("kind", ["spread", "two values", "rising", "nearly empty"])
+def test_quartiles_are_exact_even_where_the_sample_misleads(kind, margin, monkeypatch):
+    monkeypatch.setattr(quantiles, "_MARGIN", margin)
+    chance, rows = np.random.default_rng(3), 300_001
+    values = {
+        "spread": np.where(chance.random(rows) < 0.3, np.nan, chance.lognormal(size=rows)),
+        "two values": np.arange(rows) % 2 * 1.0,
+        "rising": np.arange(rows) / 7,
+        "nearly empty": np.append(np.full(rows, np.nan), [4.0, 1.0]),
+    }[kind]
+    shares = [0.25, 0.5, 0.75]
+    assert quantiles_of(values, shares) == pytest.approx(np.nanquantile(values, shares), rel=1e-15)
 
 
 def observed(table, name):

@@ -21,8 +21,10 @@ from fitgraph.runtime.context import checkpoint
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.files import fingerprint
 from fitgraph.runtime.parallel import map_partitions, thread_count
-from fitgraph.tables import columns
+from fitgraph.tables import codes, columns
+from fitgraph.tables.building import from_coded
 from fitgraph.tables.columns import FIRST_DAY, LAST_DAY
+from fitgraph.tables.table import Table
 
 PIECE_ROWS = 2**18
 _LARGEST_GROUP_ROWS = 2**21
@@ -34,6 +36,7 @@ _LARGEST_EXACT = 2**53
 _CODE_BYTES = 3
 _FEW_BYTES = 2**16
 _LARGEST_TEXT_BYTES = 2**30
+_LONGEST_CODED_BYTES = 200
 _IDLE_SECONDS = 3
 _USE_LESS = "Write it again with fewer rows or columns, or with smaller row groups."
 
@@ -101,7 +104,7 @@ class ParquetPiece:
                 cursor = _cursor(file.path, file.stamp, file.coded, self.groups, tuple(leaves))
                 data = cursor.stretch(self.skip // _stretch_rows())
             arrays = [_plain(data.column(field.name), field.type) for field in schema]
-        return pa.Table.from_arrays(arrays, schema=schema)
+        return pa.Table.from_arrays(arrays, schema.names)
 
 
 def _stretch_rows() -> int:
@@ -172,7 +175,7 @@ def _plain(column: pa.ChunkedArray, type_: pa.DataType) -> pa.ChunkedArray:
     if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type):
         column = _within_calendar(column)
     if pa.types.is_dictionary(column.type) and type_ == pa.string():
-        return _spelled_out(column)
+        return _coded_text(column)
     if column.type != type_:
         if pa.types.is_decimal(column.type):  # Arrow's direct cast is not correctly rounded.
             column = column.cast(pa.string())
@@ -180,29 +183,37 @@ def _plain(column: pa.ChunkedArray, type_: pa.DataType) -> pa.ChunkedArray:
     if type_ == pa.string():
         column.validate(full=True)  # The reader does not check that text is UTF-8.
     elif type_ == pa.float64():
-        chunks = []
-        for chunk in column.chunks:
-            values = columns.to_floats(chunk)
-            clean = np.count_nonzero(np.isnan(values)) == chunk.null_count
-            chunks.append(chunk if clean else columns.from_numpy(values))
-        return pa.chunked_array(chunks, type_)
+        return pa.chunked_array(map(_without_nan, column.chunks), type_)
     return column
 
 
-def _spelled_out(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _without_nan(numbers: pa.Array) -> pa.Array:
+    stored = np.frombuffer(
+        numbers.buffers()[1] or b"", np.float64, len(numbers), 8 * numbers.offset
+    )
+    return (
+        columns.from_numpy(columns.to_floats(numbers))
+        if np.isnan(stored.min(initial=0))
+        else numbers
+    )
+
+
+def _coded_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Short texts stay coded. Long ones are spelled out here, where their size can be refused."""
     chunks = []
     for chunk in column.chunks:
         strings = chunk.dictionary.cast(pa.string())
         strings.validate(full=True)
         lengths = np.diff(unpack(strings)[0])
-        if (size := int(lengths.max(initial=0)) * len(chunk)) > memory.SMALL_BYTES:
-            codes = columns.to_floats(chunk.indices.drop_null()).astype(np.intp)
-            size = int(lengths[codes].sum(dtype=np.int64))
+        if (longest := int(lengths.max(initial=1))) <= _LONGEST_CODED_BYTES:
+            chunks.append(codes.coded(strings, chunk.indices.cast(pa.int32())))
+            continue
+        size = int(lengths[codes.integers(chunk.indices.drop_null())].sum(dtype=np.int64))
         # Arrow's buffer doubles as it grows, and each thread may be filling one.
         memory.reserve(3 * size, "The text in this Parquet file", _USE_LESS)
-        step = max(1, _LARGEST_TEXT_BYTES // int(lengths.max(initial=1)))
+        step = max(1, _LARGEST_TEXT_BYTES // longest)
         chunks += [strings.take(chunk.indices[i : i + step]) for i in range(0, len(chunk), step)]
-    return pa.chunked_array(chunks, pa.string())
+    return codes.chunked(chunks, pa.string())
 
 
 def _within_calendar(dates: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -288,7 +299,7 @@ def pieces_of(path: Path, *, split: bool = True) -> list[ParquetPiece]:
     return pieces or [ParquetPiece(file, (), 0)]
 
 
-def read_whole(path: Path) -> pa.Table:
+def read_whole(path: Path, source: str) -> Table:
     pieces = pieces_of(path, split=False)
     schema = pieces[0].file.schema
     # Columns are read apart where there are too few row groups to keep the cores busy.
@@ -302,5 +313,5 @@ def read_whole(path: Path) -> pa.Table:
     for part in map_partitions(lambda task: task[0].read(task[1]), tasks):
         for name, column in zip(part.column_names, part.columns, strict=True):
             chunks[name] += column.chunks
-    arrays = [pa.chunked_array(chunks[field.name], field.type) for field in schema]
-    return pa.Table.from_arrays(arrays, schema=schema)
+    arrays = [codes.chunked(chunks[field.name], field.type) for field in schema]
+    return from_coded(pa.Table.from_arrays(arrays, names), schema, source)

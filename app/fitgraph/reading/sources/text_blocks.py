@@ -243,8 +243,6 @@ def _checked(column: pa.ChunkedArray, look: Look | None) -> Parsed | None:
             return None
     elif np.isnan(values.min()):
         return None
-    if cells.null_count:
-        values[np.flatnonzero(~codes.known(cells))] = np.nan  # See `to_floats`.
     return Parsed(pa.Array.from_buffers(pa.float64(), len(cells), [validity, data]), look)
 
 
