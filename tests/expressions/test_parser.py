@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fitgraph.expressions import grammar
 from fitgraph.expressions.parser import parse_formula, parse_program, parse_terms
 from fitgraph.expressions.syntax import (
     Binary,
@@ -113,3 +114,19 @@ def test_bare_columns_are_read_without_loading_the_grammar():
         "assert len(parse_terms('area, rooms')) == 2 and 'lark' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_formulas_parse_alike_whatever_has_become_of_the_cached_grammar(tmp_path, monkeypatch):
+    def parsed(file):
+        monkeypatch.setattr(grammar, "cache_file", lambda name: file)
+        grammar._parser.cache_clear()
+        return [(line.name, unparse(line.expression)) for line in grammar.parse(text, "program")]
+
+    text, expected = "a = (1 +\n 2)\nb", [("a", "1+2"), (None, "b")]
+    file = tmp_path / "tables"
+    assert parsed(file) == expected
+    assert parsed(file) == expected
+    file.write_bytes(file.read_bytes()[:500])
+    assert parsed(file) == expected
+    assert parsed(file / "inside a file") == expected
+    assert parsed(None) == expected

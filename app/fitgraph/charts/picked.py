@@ -10,8 +10,8 @@ import pyarrow as pa
 from fitgraph.charts.chart import Axis, Marks, Panel
 from fitgraph.charts.data import SAMPLE_ROWS
 from fitgraph.numerics.arrays import Indices
-from fitgraph.tables.columns import taken
 from fitgraph.tables.formulas import days_as_dates
+from fitgraph.tables.moving import taken
 from fitgraph.tables.numbering import naming_column, row_numbers, rows_at
 from fitgraph.tables.table import Table
 from fitgraph.tables.text import text_of

@@ -25,6 +25,7 @@ from fitgraph.expressions.syntax import (
     Text,
     Unary,
 )
+from fitgraph.runtime.files import cache_file
 
 _GRAMMAR = rf"""
 formula: any -> several
@@ -98,6 +99,8 @@ def parse(text: str, start: str) -> list[Any]:
 
 @cache
 def _parser(start: str) -> Lark:
+    # Working out the tables takes a tenth of a short run. Lark notices if they are stale or spoilt.
+    tables = cache_file(f"grammar-{start}")
     return Lark(
         _GRAMMAR,
         parser="lalr",
@@ -105,6 +108,7 @@ def _parser(start: str) -> Lark:
         start=start,
         transformer=_Build(),
         postlex=_JoinLines(start == "program"),
+        cache=str(tables) if tables else False,
     )
 
 

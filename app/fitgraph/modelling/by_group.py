@@ -11,10 +11,11 @@ from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime import memory
 from fitgraph.runtime.context import progress, step, warn
 from fitgraph.runtime.errors import InputError, counted, listing
-from fitgraph.tables.columns import fold_name, from_numpy, taken, to_floats
+from fitgraph.tables.columns import fold_name, from_numpy, to_floats
 from fitgraph.tables.group_warnings import GroupWarnings
 from fitgraph.tables.groups import level_codes, sorted_by_code
 from fitgraph.tables.items import Items
+from fitgraph.tables.moving import taken
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.table import Table
 

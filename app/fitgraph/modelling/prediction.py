@@ -34,6 +34,7 @@ _FAR_LEVERAGE = 4.0
 # Leverage costs the square of the number of terms for each row, so a partition gets this much.
 _LEVERAGE_PRODUCTS = 10_000_000
 _FEWEST_JUDGED = 300
+_FIRST_JUDGED = 4_000
 # A streamed table's predictions are kept up to this size, and computed again beyond it.
 _HELD_CELLS = 16_000_000
 
@@ -245,18 +246,22 @@ def _limits(fitted: Fitted, scale: Scale | None, level: float, block: Block) -> 
 
 
 def highest_leverages(fitted: Fitted, training: Training) -> Iterator[float]:
-    """Of the first partition that has rows, and then of all. Each is found once."""
-    partitions = [partition for partition in training.table.partitions() if partition.n_rows]
+    """Of the first rows, which is often high enough, and then of more. Each is found once."""
+    first, *others = (partition for partition in training.table.partitions() if partition.n_rows)
     work = partial(_highest_leverage, fitted, training.reader)
-    known = training.found.setdefault(highest_leverages, [])
-    if not known:
-        known.append(work(partitions[0]))
-    yield known[0]
-    if len(partitions) > 1:
-        if len(known) < 2:
-            with step():
-                known.append(max(training.table.map(work)))
-        yield known[1]
+
+    def of_all() -> float:
+        with step():
+            return max(training.table.map(work))
+
+    stages: list[Callable[[], float]] = [partial(work, first), *([of_all] if others else [])]
+    if first.n_rows > _FIRST_JUDGED:
+        stages.insert(0, partial(work, first.head(_FIRST_JUDGED)))
+    known = training.found.setdefault(highest_leverages, {})
+    for place, stage in enumerate(stages):
+        if place not in known:
+            known[place] = stage()
+        yield max(known[earlier] for earlier in range(place + 1))
 
 
 def _highest_leverage(fitted: Fitted, reader: CaseReader, partition: Partition) -> float:

@@ -14,8 +14,9 @@ from fitgraph.modelling.model import Model
 from fitgraph.modelling.results import Parametric, critical_values
 from fitgraph.numerics.arrays import Floats, norms
 from fitgraph.runtime.context import checkpoint
-from fitgraph.tables.columns import from_numpy, from_strings, taken
+from fitgraph.tables.columns import from_numpy, from_strings
 from fitgraph.tables.items import Items, with_labels
+from fitgraph.tables.moving import taken
 from fitgraph.tables.table import Table
 
 

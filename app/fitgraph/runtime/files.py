@@ -217,6 +217,19 @@ def state_folder() -> Path:
     return user_state_path("fitgraph", appauthor=False)
 
 
+def cache_file(name: str) -> Path | None:
+    """Where this user may keep something that only saves time, if anywhere."""
+    from platformdirs import user_cache_path
+
+    folder = user_cache_path("fitgraph", appauthor=False)
+    # Without a home the path is relative, and could lead into a folder that someone else sent.
+    if not folder.is_absolute():
+        return None
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder / name
+
+
 def bundled(folder: str) -> Path:
     """Locate "graphs" or "resources", in a checkout or in an installed wheel."""
     package = Path(__file__).resolve().parents[1]

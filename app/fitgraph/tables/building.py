@@ -9,7 +9,7 @@ import pyarrow as pa
 from fitgraph.runtime import limits, memory
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.parallel import map_partitions
-from fitgraph.tables import codes, columns
+from fitgraph.tables import codes, moving
 from fitgraph.tables.partitions import MemoryPiece, Partition, Piece
 from fitgraph.tables.table import Table
 
@@ -24,7 +24,7 @@ def from_coded(data: pa.Table, schema: pa.Schema, source: str | None = None) -> 
 def gathered(table: Table) -> pa.Table:
     """Like `Table.collect`, but text may be coded."""
     data = codes.stacked(list(table.map(partial(Partition.read, coded=True))))
-    return data if table.row_ids.keys is None else columns.taken(data, table.row_ids.order)
+    return data if table.row_ids.keys is None else moving.taken(data, table.row_ids.order)
 
 
 def in_stored_order(table: Table, doing: str) -> Table:

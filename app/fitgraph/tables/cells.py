@@ -23,7 +23,7 @@ from fitgraph.expressions.syntax import (
     Unary,
     walk,
 )
-from fitgraph.tables import codes
+from fitgraph.tables import codes, moving
 from fitgraph.tables.columns import filled, from_numpy, kind_of, to_floats
 from fitgraph.tables.text import text_of
 
@@ -121,7 +121,7 @@ class Cells:
         def test(levels: pa.Array) -> pa.Array:
             return from_numpy(Cells({name: levels}, self._place).evaluate(expression))
 
-        return to_floats(codes.for_each_value(test, self._columns[name]))
+        return to_floats(moving.for_each_value(test, self._columns[name]))
 
     def _among(self, left: Expression, items: Sequence[Expression], needed: Any) -> Any:
         """Plain values are looked up together, and anything else is compared one by one."""

@@ -4,7 +4,7 @@ A table's schema says `string` either way. Only code that asks for `Partition.re
 meets dictionaries, and each chunk may have its own.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -48,10 +48,14 @@ def masked(values: pa.Array, valid: Mask) -> pa.Array:
 
 def integers(cells: pa.Array, missing: int = 0) -> NDArray[Any]:
     """Integers or times as signed integers. Arrow's own `to_numpy` would import pandas."""
-    return np.where(known(cells), _stored(cells), missing) if cells.null_count else _stored(cells)
+    data = stored(cells)
+    if pa.types.is_unsigned_integer(cells.type):
+        data = data.view(f"u{data.itemsize}").astype(np.int64)
+    return np.where(known(cells), data, missing) if cells.null_count else data
 
 
-def _stored(cells: pa.Array) -> NDArray[Any]:
+def stored(cells: pa.Array) -> NDArray[Any]:
+    """The bits of cells of a fixed width, as integers. A missing cell may hold anything."""
     width = cells.type.bit_width // 8
     return np.frombuffer(cells.buffers()[1] or b"", f"i{width}", len(cells), cells.offset * width)
 
@@ -62,36 +66,6 @@ def coded(values: pa.Array, places: pa.Array) -> pa.Array:
     if len(known.dictionary) < len(values):  # Equal values share a code, and missing ones get none.
         values, places = known.dictionary, known.indices.take(places)
     return pa.DictionaryArray.from_arrays(places, values, safe=False)
-
-
-def for_each_value(
-    function: Callable[[pa.Array], pa.Array], cells: pa.Array | pa.ChunkedArray
-) -> pa.Array:
-    """Apply a function of single cells that keeps missing ones missing, once for each code."""
-    array = whole(cells)
-    if not is_coded(array):
-        return function(array)
-    if len(array.dictionary) > len(array):
-        return function(array.dictionary_decode())
-    return function(array.dictionary).take(array.indices)
-
-
-def rearranged(cells: pa.Array, move: Callable[[NDArray[Any]], NDArray[Any]]) -> pa.Array:
-    """The cells as `move` would arrange a NumPy array. That is quicker than `take` by places."""
-    if is_coded(cells):
-        places = rearranged(cells.indices, move)
-        return pa.DictionaryArray.from_arrays(places, cells.dictionary, safe=False)
-    if not (pa.types.is_floating(cells.type) or _is_integral(cells.type)):
-        return cells.take(from_numpy(move(np.arange(len(cells)))))
-    moved = move(_stored(cells))
-    result = pa.Array.from_buffers(cells.type, len(moved), [None, pa.py_buffer(moved)])
-    return masked(result, move(known(cells))) if cells.null_count else result
-
-
-def _is_integral(type_: pa.DataType) -> bool:
-    return bool(
-        pa.types.is_integer(type_) or pa.types.is_date(type_) or pa.types.is_timestamp(type_)
-    )
 
 
 def whole(cells: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -202,28 +202,5 @@ def from_strings(cells: Sequence[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(cells), buffers)
 
 
-def taken(data: pa.Table, places: NDArray[np.intp]) -> pa.Table:
-    """The rows at those places."""
-    arrays = [_taken(column, places) for column in data.columns]
-    return pa.Table.from_arrays(arrays, schema=data.schema)
-
-
-def _taken(column: pa.ChunkedArray, places: NDArray[np.intp]) -> pa.Array | pa.ChunkedArray:
-    """NumPy is quicker for plain numbers, and needs no further import."""
-    type_ = column.type
-    if column.null_count and type_ == _FLOAT:
-        return from_numpy(to_floats(column).take(places))
-    if column.null_count or not len(column) or not (type_ == _FLOAT or pa.types.is_integer(type_)):
-        return column.take(from_numpy(places))
-    width = type_.byte_width
-    parts = [
-        np.frombuffer(chunk.buffers()[1], f"u{width}", len(chunk), chunk.offset * width)
-        for chunk in column.chunks
-        if len(chunk)
-    ]
-    cells = (parts[0] if len(parts) == 1 else np.concatenate(parts)).take(places)
-    return pa.Array.from_buffers(type_, len(cells), [None, pa.py_buffer(cells)])
-
-
 def _bits(mask: Mask) -> pa.Buffer:
     return pa.py_buffer(np.packbits(mask, bitorder="little"))

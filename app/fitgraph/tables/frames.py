@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from fitgraph.runtime.errors import InputError
+from fitgraph.tables import codes
+from fitgraph.tables.building import from_coded
 from fitgraph.tables.columns import from_numpy, from_strings, to_floats, with_levels, with_problem
 from fitgraph.tables.levels import label_of
 from fitgraph.tables.table import Table
@@ -95,14 +97,14 @@ def table_of_arrow(data: pa.Table, problems: Mapping[str, str] | None = None) ->
             numbers = to_floats(column)
             if np.count_nonzero(np.isnan(numbers)) > column.null_count:
                 column = from_numpy(numbers)
-        field = pa.field(name, column.type)
+        field = pa.field(name, column.type if levels is None else pa.string())
         if levels is not None:
             field = with_levels(field, levels)
         if problems and name in problems:
             field = with_problem(field, problems[name], "number")
         columns.append(column)
         fields.append(field)
-    return Table.from_arrow(pa.table(columns, schema=pa.schema(fields)))
+    return from_coded(pa.Table.from_arrays(columns, data.column_names), pa.schema(fields))
 
 
 def _category(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[str]]:
@@ -116,8 +118,8 @@ def _category(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[str]]:
             labels = _labels(known)
             levels.update(dict.fromkeys(labels))
             names = pa.array(labels, pa.string())
-        chunks.append(names.take(chunk.indices))
-    return pa.chunked_array(chunks, pa.string()), [name for name in levels if name is not None]
+        chunks.append(codes.coded(names, chunk.indices.cast(pa.int32())))
+    return codes.chunked(chunks, pa.string()), [name for name in levels if name is not None]
 
 
 def _labels(levels: pa.Array) -> list[str | None]:

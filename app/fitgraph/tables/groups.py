@@ -14,7 +14,8 @@ from fitgraph.runtime.context import checkpoint
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import levels, steps
 from fitgraph.tables.codes import stacked
-from fitgraph.tables.columns import declared_levels, taken
+from fitgraph.tables.columns import declared_levels
+from fitgraph.tables.moving import taken
 from fitgraph.tables.partitions import MemoryPiece, Store
 from fitgraph.tables.rows import RowIds, RowMask
 from fitgraph.tables.table import PARTITION_ROWS, Table

@@ -11,7 +11,7 @@ from fitgraph.numerics.arrays import Indices
 from fitgraph.runtime.errors import counted
 from fitgraph.runtime.memory import size_of
 from fitgraph.tables.base import Value
-from fitgraph.tables.columns import taken
+from fitgraph.tables.moving import taken
 from fitgraph.tables.record import Record
 from fitgraph.tables.table import Table
 from fitgraph.tables.text import json_of, text_of

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from fitgraph.tables.codes import is_coded
-from fitgraph.tables.columns import taken
+from fitgraph.tables.moving import taken
 from fitgraph.tables.rows import RowMask
 
 # Copying so few cells once is quicker than selecting them at each read.

@@ -14,7 +14,7 @@ import pyarrow as pa
 from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.runtime.parallel import map_partitions
-from fitgraph.tables import columns
+from fitgraph.tables import columns, moving
 from fitgraph.tables.base import Value
 from fitgraph.tables.partitions import ComputedPiece, MemoryPiece, Partition, Piece, Read, Store
 from fitgraph.tables.rows import LEADING_ROWS, RowIds, RowMask
@@ -57,7 +57,7 @@ class Table(Value):
             edges = [i * data.num_rows // count for i in range(count + 1)]
             row_ids = RowIds.new([stop - start for start, stop in pairwise(edges)], source)
         elif row_ids.keys is not None:
-            data = columns.taken(data, row_ids.ranks())
+            data = moving.taken(data, row_ids.ranks())
         pieces = [MemoryPiece(data.slice(a, b - a)) for a, b in pairwise(row_ids.offsets)]
         return cls._over(data.schema, row_ids, Store.of(pieces), data.get_total_buffer_size())
 
@@ -280,7 +280,7 @@ class Table(Value):
         data = pa.concat_tables(self.map(Partition.read))
         if self.row_ids.keys is None:
             return data
-        return columns.taken(data, self.row_ids.order)
+        return moving.taken(data, self.row_ids.order)
 
     def batches(self) -> Iterator[pa.Table]:
         """All the rows, in order, a bounded number at a time: for writers."""
@@ -301,7 +301,7 @@ class Table(Value):
         share = max(1, most_rows // len(chosen))
 
         def thin(partition: Partition) -> pa.Table:
-            return columns.taken(partition.read(), _spaced(partition.n_rows, share))
+            return moving.taken(partition.read(), _spaced(partition.n_rows, share))
 
         parts = map_partitions(thin, chosen, portable=self.streamed)
         return Table.from_arrow(pa.concat_tables(parts))
@@ -313,7 +313,7 @@ class Table(Value):
         if self.row_ids.keys is None and self.row_ids.offsets[1] >= min(count, self.n_rows):
             return self.partitions()[0].head(count).read()
         if len(self.row_ids.kept) == 1:
-            return columns.taken(self.partitions()[0].read(), self.row_ids.order[:count])
+            return moving.taken(self.partitions()[0].read(), self.row_ids.order[:count])
         if self.row_ids.keys is None or not 0 < count <= LEADING_ROWS:
             return self.rows(0, count).collect()
         stored, offsets = self.row_ids.leaders[:count], self.row_ids.offsets

@@ -18,7 +18,7 @@ from fitgraph.runtime import limits
 from fitgraph.runtime.errors import counted
 from fitgraph.runtime.parallel import map_partitions, thread_count
 from fitgraph.sdk import Table, note, warn
-from fitgraph.tables import codes
+from fitgraph.tables import codes, moving
 from fitgraph.tables.building import gathered, in_stored_order, remade, side_by_side
 from fitgraph.tables.columns import from_numpy, kind_of, to_floats
 from fitgraph.tables.partitions import Partition
@@ -150,7 +150,7 @@ def _joined(
 def _places(cells: pa.Array | pa.ChunkedArray, among: pa.Array) -> pa.Array:
     if pa.types.is_floating(among.type):  # Arrow tells -0.0 from 0.0.
         cells, among = (from_numpy(to_floats(numbers) + 0.0) for numbers in (cells, among))
-    return codes.for_each_value(partial(pc.index_in, value_set=among, skip_nulls=True), cells)
+    return moving.for_each_value(partial(pc.index_in, value_set=among, skip_nulls=True), cells)
 
 
 def _matches(keys: Table, lookup: _Lookup) -> Table:
@@ -254,4 +254,4 @@ def _with_right_columns(rows: Table, right: Table, data: pa.Table, keys: Sequenc
 
 
 def _gather(cells: pa.Array, matches: Partition) -> pa.Array:
-    return cells.take(codes.whole(matches.read().column(0)))
+    return moving.looked_up(cells, codes.whole(matches.read().column(0)))

@@ -17,7 +17,7 @@ from fitgraph.reading.survey import survey
 from fitgraph.reading.types.spellings import MONTHS, kind_in
 from fitgraph.runtime.context import step
 from fitgraph.sdk import InputError, Table, warn
-from fitgraph.tables import codes, steps
+from fitgraph.tables import codes, moving, steps
 from fitgraph.tables.building import in_stored_order, remade
 from fitgraph.tables.columns import (
     from_numpy,
@@ -67,11 +67,11 @@ class _Unpivot:
 
 
 def _each_repeated(cells: pa.ChunkedArray, times: int) -> pa.Array:
-    return codes.rearranged(codes.whole(cells), lambda values: np.repeat(values, times))
+    return moving.rearranged(cells, lambda values: np.repeat(values, times))
 
 
 def _in_turn(cells: pa.Array, times: int) -> pa.Array:
-    return codes.rearranged(cells, lambda values: np.tile(values, times))
+    return moving.rearranged(cells, lambda values: np.tile(values, times))
 
 
 def period_columns(names: Sequence[str]) -> list[str]:
