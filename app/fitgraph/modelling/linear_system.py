@@ -164,6 +164,14 @@ class LinearSystem:
         low[..., exact] = high[..., exact] = 0
         return column_noise(self.basis, low, high)
 
+    def largest_sizes(self) -> Floats:
+        """About the largest size that each column has in any row."""
+        design, extent = self.training.design, self.training.extent
+        low, high = extent.low[design.owners], extent.high[design.owners]
+        bounded = list(design.indicators | design.curve_parts)
+        low[bounded], high[bounded] = 0, 1
+        return self.basis.largest_sizes(low, high)
+
     def terms_in_basis(self) -> Floats:
         """The terms as typed, which may overflow where the basis does not."""
         with np.errstate(over="ignore", invalid="ignore"):

@@ -20,7 +20,7 @@ from fitgraph.tables.table import Table
 from fitgraph.tables.units import Measure, Scale
 from fitgraph.tables.vector import Labels, Vector
 
-WEIGHTS = "weights"
+WEIGHTS, TRIALS = "weights", "trials"
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.runtime import memory
 from fitgraph.runtime.context import warn
 from fitgraph.runtime.errors import InputError, counted
+from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables.columns import Mask, to_floats
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.rows import RowIds, RowMask
@@ -230,8 +231,9 @@ class Training:
         if self.table.n_rows * row_bytes <= most_bytes or not partitions:
             return list(self.map(_itself))
         # What is not a copy is at the same address each time that it is read.
-        twice = (_columns_of(self.reader.read(partitions[0]).cases) for _ in range(2))
-        shared = sum(map(np.may_share_memory, *twice))
+        first = partitions[0]
+        twice = map_partitions(self.reader.read, [first, first])
+        shared = sum(map(np.may_share_memory, *(_columns_of(each.cases) for each in twice)))
         spare = most_bytes - self.table.n_rows * (row_bytes - 8 * shared)
         blocks: list[Cases] = []
         reading = self.map(_itself)

@@ -177,6 +177,14 @@ class Basis:
     def _plan(self) -> "_Plan":
         return _Plan(self.monomials, self.families)
 
+    def largest_sizes(self, low: Floats, high: Floats) -> Floats:
+        """A bound on the size of each column, given each variable's range."""
+        sizes = np.ones(self.size)
+        for column, variable, power in self.factor_table.T.tolist():
+            for root, scale in map(self.families[variable].step, range(power)):
+                sizes[column] *= max(root - low[variable], high[variable] - root) * scale
+        return sizes + np.abs(self.centres or 0.0)
+
     def to_terms(self, weights: DoubleDouble) -> Floats:
         """The coefficients of the terms as typed, rounded only once, at the end."""
         totals = [Decimal(0)] * self.size

@@ -48,6 +48,10 @@ class Family(ABC):
     def perfect_likelihood(self, target: Floats, dispersion: float) -> Floats:
         """The log likelihood where the mean is the target."""
 
+    def rough_score(self, predictor: Floats, target: Floats) -> Floats:
+        """`Local.score` alone, which need not keep its digits in a row that is nearly certain."""
+        return self.at(predictor, target).score
+
     def information(self, mean: Floats) -> Floats:
         """The expected curvature, from which standard errors come."""
         return self.variance(mean)
@@ -81,6 +85,9 @@ class Binomial(Family):
             loss += target * _log(target) + (1 - target) * _log(1 - target)
         return Local(target - score, score, rarer / total, 2 * loss)
 
+    def rough_score(self, predictor: Floats, target: Floats) -> Floats:
+        return np.asarray(target - 1 / (1 + np.exp(-predictor)))
+
     def variance(self, mean: Floats) -> Floats:
         return mean * (1 - mean)
 
@@ -102,6 +109,9 @@ class Poisson(Family):
         mean = np.exp(predictor)
         score = target - mean
         return Local(mean, score, mean, 2 * (target * (_log(target) - predictor) - score))
+
+    def rough_score(self, predictor: Floats, target: Floats) -> Floats:
+        return target - np.exp(predictor)
 
     def variance(self, mean: Floats) -> Floats:
         return mean

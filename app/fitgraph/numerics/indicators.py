@@ -17,6 +17,7 @@ from fitgraph.numerics.basis import Basis, Monomial, Variable
 # With fewer indicators than this, BLAS is quicker on the dense columns.
 MANY_LEVELS = 24
 _BLOCK_ROWS = 32_768
+_SCATTERED_CELLS = 100_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,6 +40,9 @@ class _Term:
     factor: int
     columns: Indices
     slots: Indices
+
+    def slots_of(self, codes: Sequence[Indices]) -> Indices:
+        return self.slots.take(codes[0]) if len(codes) == 1 else self.slots[tuple(codes)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +73,7 @@ class ByLevel:
                 for first in {first for term in self.terms for first in term.categories}
                 if isinstance(variable := variables[first], Indicator)
             }
-            slots = [term.slots[tuple(codes[c] for c in term.categories)] for term in self.terms]
+            slots = [term.slots_of([codes[c] for c in term.categories]) for term in self.terms]
             if row_weights is not None:
                 dense *= (roots := np.sqrt(row_weights[stretch]))
                 factors *= roots
@@ -85,9 +89,9 @@ class ByLevel:
     def _times(
         self, weights: Floats, dense: Floats, factors: Floats, slots: Sequence[Indices]
     ) -> Floats:
-        result: Floats = weights[self.dense_columns] @ dense
+        result: Floats = np.dot(weights[self.dense_columns], dense)
         for term, slot in zip(self.terms, slots, strict=True):
-            result += np.append(weights[term.columns], 0)[slot] * factors[term.factor]
+            result += np.append(weights[term.columns], 0).take(slot) * factors[term.factor]
         return result
 
     def cross_products(
@@ -96,7 +100,7 @@ class ByLevel:
         """F'F, with the target as the last column."""
         products = np.zeros((self.size + 1, self.size + 1))
         for _, dense, factors, slots in self._blocks(variables, len(target), target, row_weights):
-            self._add_products(products, dense, factors, slots)
+            self._add_products(products, dense, factors, slots, _counted)
         return products
 
     def reweighted(
@@ -117,7 +121,8 @@ class ByLevel:
             roots, dense[-1] = weigh(rows, fitted)
             dense[:-1] *= roots
             factors *= roots
-            self._add_products(products, dense, factors, slots)
+            adding = _scattered if dense.size > _SCATTERED_CELLS else _counted
+            self._add_products(products, dense, factors, slots, adding)
         return products
 
     def gradient(
@@ -131,25 +136,34 @@ class ByLevel:
         sums = np.zeros(self.size)
         for stretch, dense, factors, slots in self._blocks(variables, rows):
             slopes = slope(stretch, self._times(weights, dense, factors, slots))
-            sums[self.dense_columns] += dense @ slopes
+            sums[self.dense_columns] += np.dot(dense, slopes)
             for term, slot in zip(self.terms, slots, strict=True):
                 width = len(term.columns) + 1
                 sums[term.columns] += np.bincount(slot, slopes * factors[term.factor], width)[:-1]
         return sums
 
     def _add_products(
-        self, products: Floats, dense: Floats, factors: Floats, slots: Sequence[Indices]
+        self,
+        products: Floats,
+        dense: Floats,
+        factors: Floats,
+        slots: Sequence[Indices],
+        sums_by_slot: Callable[[Floats, Floats, Indices, int], Floats],
     ) -> None:
         places = np.append(self.dense_columns, self.size)
         products[np.ix_(places, places)] += np.dot(dense, dense.T)
         for number, (term, slot) in enumerate(zip(self.terms, slots, strict=True)):
             own, width = factors[term.factor], len(term.columns) + 1
             products[term.columns, term.columns] += np.bincount(slot, own * own, width)[:-1]
-            partners = [(places, np.array([np.bincount(slot, own * d, width) for d in dense]))]
+            partners: list[tuple[Indices, Floats]] = [
+                (places, sums_by_slot(dense, own, slot, width))
+            ]
             for other, other_slot in zip(self.terms[:number], slots, strict=False):
                 cells = (len(other.columns) + 1) * width
-                sums = np.bincount(other_slot * width + slot, own * factors[other.factor], cells)
-                partners.append((other.columns, sums.reshape(-1, width)[:-1]))
+                both = np.bincount(other_slot * width + slot, own * factors[other.factor], cells)
+                partners.append(
+                    (other.columns, np.asarray(both, np.float64).reshape(-1, width)[:-1])
+                )
             for columns, sums in partners:
                 products[np.ix_(columns, term.columns)] += sums[:, :-1]
                 products[np.ix_(term.columns, columns)] += sums[:, :-1].T
@@ -170,6 +184,19 @@ class ByLevel:
                     columns = np.append(term.columns, -1)[slot]
                     block[columns, np.arange(len(slot))] = part[len(places) + term.factor]
                 yield block[:-1]
+
+
+def _counted(columns: Floats, factor: Floats, slot: Indices, width: int) -> Floats:
+    """For each column, a row with the sum in each slot of its products with `factor`."""
+    return np.array([np.bincount(slot, factor * column, width) for column in columns])
+
+
+def _scattered(columns: Floats, factor: Floats, slot: Indices, width: int) -> Floats:
+    """`_counted`, three times as quick on two threads. Only many passes repay the import."""
+    from scipy.sparse import csc_array
+
+    scatter = csc_array((factor, slot, np.arange(len(slot) + 1)), (width, len(slot)))
+    return np.array([scatter @ column for column in columns])
 
 
 def _condensed(rows: Floats, levels: Indices) -> tuple[Floats, Indices]:

@@ -84,7 +84,10 @@ def test_weights_and_exposure_agree_with_statsmodels(family):
     assert_allclose(column(checks, "cooks_distance"), influence.cooks_distance[0], rtol=1e-6)
 
 
-@pytest.mark.parametrize(("family", "levels"), [("binomial", 3), ("poisson", 26), ("gamma", 3)])
+@pytest.mark.parametrize(
+    ("family", "levels"),
+    [("binomial", 3), ("binomial", 40), ("poisson", 3), ("poisson", 26), ("gamma", 3)],
+)
 def test_a_fit_that_starts_from_a_sample_ends_at_the_same_answer(family, levels):
     model = model_of(made_up(family, 140_000, levels), family)
     cases, terms = model.training.arrays(), summarize_model(model).terms
@@ -93,8 +96,8 @@ def test_a_fit_that_starts_from_a_sample_ends_at_the_same_answer(family, levels)
     covariance = np.linalg.inv(-peer.hessian(found, observed=False))
     errors = np.sqrt(np.diag(covariance))
 
-    assert_allclose(covariance @ peer.score(found) / errors, 0, atol=1e-6)
-    assert_allclose(column(terms, "std_error"), errors, rtol=1e-5)
+    assert_allclose(covariance @ peer.score(found) / errors, 0, atol=1e-8)
+    assert_allclose(column(terms, "std_error"), errors, rtol=5e-7)
 
 
 def test_theta_and_its_error_are_those_of_the_likelihood():

@@ -49,7 +49,9 @@ def test_a_fit_agrees_with_r(reference_data, case):
         if name in expected:
             assert statistics[name] == pytest.approx(expected[name], rel=1e-9), name
     if "theta" in expected:
+        # R takes the curvature before its last step in θ. The second figure is from 40 digits.
         assert statistics["theta_std_error"] == pytest.approx(expected["theta_se"], rel=1e-5)
+        assert statistics["theta_std_error"] == pytest.approx(0.16103566171498, rel=1e-10)
     limits, places = (
         results["limits"].outputs["table"].to_json(),
         expected["predict"]["rows_from_0"],

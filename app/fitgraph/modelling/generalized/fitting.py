@@ -12,7 +12,7 @@ from fitgraph.modelling.design import Design
 from fitgraph.modelling.generalized import goodness
 from fitgraph.modelling.generalized.goodness import Excess
 from fitgraph.modelling.generalized.newton import Newton
-from fitgraph.modelling.generalized.passes import EXPOSURE, TRIALS, Held, Rows, Sums
+from fitgraph.modelling.generalized.passes import EXPOSURE, Held, Rows, Sums
 from fitgraph.modelling.generalized.result import (
     FamilyName,
     GeneralizedFit,
@@ -27,6 +27,7 @@ from fitgraph.modelling.generalized.targets import require_suited
 from fitgraph.modelling.generalized.theta import Theta, fit_theta
 from fitgraph.modelling.linear_system import LinearSystem, summarise
 from fitgraph.modelling.results import Covariance, Squares, link_named
+from fitgraph.modelling.roles import TRIALS
 from fitgraph.modelling.smooths import Smoothed, Smoother, with_independent_lines
 from fitgraph.modelling.training import Training
 from fitgraph.numerics.arrays import Indices
@@ -40,8 +41,9 @@ from fitgraph.runtime.parallel import one_blas_thread
 
 # Rows are kept between passes if that copies no more than this.
 _HELD_BYTES = 64 * 2**20
-# The last step is taken, which squares these. Standard errors come from just before it.
-_SMALL_TOLERANCE, _TOLERANCE_PER_ROW = 1e-20, 1e-11
+# Standard errors come from just before the last step, and are off by at most about half of what it
+# moves a row's predictor. The weights are off by the square of that.
+_SETTLED_IF_SMALL, _SETTLED_IF_LARGE = 1e-10, 5e-7
 _MOST_SMOOTHINGS = 30
 # Counts vary too much if a test says so at about 0.001, and it matters to the limits.
 _EXCESS_Z, _EXCESS_P, _EXCESS_RATIO = 3.1, 0.001, 1.2
@@ -87,7 +89,8 @@ def _fit(
         moving=kept,
         noise=system.noise(),
         unit=totals.weight / count,
-        tolerance=_SMALL_TOLERANCE if sample is None else _TOLERANCE_PER_ROW * count,
+        sizes=system.largest_sizes(),
+        settled=_SETTLED_IF_SMALL if sample is None else _SETTLED_IF_LARGE,
     )
     seeks_theta = name == "negative binomial" and theta is None
     shape, curves = Theta(theta), None
@@ -152,9 +155,9 @@ def _independent(
     if system.training.design.has_smooths:
         system, relations = with_independent_lines(system, (sample or rows).reduce(summary_of))
         return system, np.arange(system.basis.size), relations
-    if sample is not None:
+    if sample is not None or system.small:
         with np.errstate(over="ignore", invalid="ignore"):
-            solution = solve(sample.reduce(summary_of), system.basis, system.noise())
+            solution = solve((sample or rows).reduce(summary_of), system.basis, system.noise())
         if solution is not None and len(solution.kept) == system.basis.size:
             return system, solution.kept, None
     solved = system.independent()
@@ -188,14 +191,14 @@ def _fit_curves(
 def _excess_variance(
     newton: Newton, name: FamilyName, training: Training, sums: Sums, df: float
 ) -> float | None:
-    from scipy.special import chdtrc
-
     grouped = name == "binomial" and TRIALS in training.roles
     if df < 1 or not (grouped or name == "poisson"):
         return None
     if (ratio := sums.pearson / newton.unit / df) < _EXCESS_RATIO:
         return None
     if grouped:
+        from scipy.special import chdtrc
+
         return ratio if chdtrc(df, ratio * df) < _EXCESS_P else None
     # Pearson's statistic is far from its usual distribution where the means are small.
     assert newton.weights is not None

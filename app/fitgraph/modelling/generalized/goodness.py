@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fitgraph.modelling.block import Cases
-from fitgraph.modelling.generalized.passes import TRIALS, Rows, along, offset_of, prior_weights
+from fitgraph.modelling.generalized.passes import Rows, along, offset_of, prior_weights
+from fitgraph.modelling.roles import TRIALS
 from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis
 from fitgraph.numerics.families import Family, NegativeBinomial, perfect_likelihood_of_trials

@@ -59,7 +59,12 @@ class Newton:
     """The share of each column that may be rounding."""
     unit: float
     """The weight of an average row. Gains are judged in this unit."""
-    tolerance: float
+    sizes: Floats
+    """The largest size of each column."""
+    settled: float
+    """The `move` of a step that is the last."""
+    enough: float = 0.0
+    """A gain at which to stop, although the weights have not settled."""
     weights: Floats | None = None
     penalty: Floats | None = None
     """A matrix S, for which w'Sw is added to the deviance."""
@@ -70,7 +75,7 @@ class Newton:
         """The last sums, and the small step that was then taken."""
         if self.weights is None:
             self.weights = self._measured(None, expected=True)[1].change
-        tolerance = max(self.tolerance, _ROUGH_GAIN) if roughly else self.tolerance
+        enough = max(self.enough, _ROUGH_GAIN) if roughly else self.enough
         sums, step = self._first(self.weights)
         last_gain = np.inf
         for _ in range(_MOST_STEPS):
@@ -84,7 +89,11 @@ class Newton:
                     self.separations.append(found)
                     (sums, step), last_gain = self._first(self.weights), np.inf
                     continue
-            elif gain < tolerance or last_gain / 2 < gain < _STALLED_GAIN:
+            elif (
+                gain < enough
+                or self.move(step.change) < self.settled
+                or last_gain / 2 < gain < _STALLED_GAIN
+            ):
                 self.weights = self.weights + step.change
                 return sums, step
             self.weights, sums, step = self._descended(self.weights, sums, step.change)
@@ -93,6 +102,10 @@ class Newton:
             f"The fit did not settle in {_MOST_STEPS} steps. Look for wild values, or use fewer "
             "terms."
         )
+
+    def move(self, change: Floats) -> float:
+        """The most that a change in one weight moves any row's predictor."""
+        return float((abs(change) * self.sizes).max())
 
     def at_rest(self) -> tuple[Sums, Step]:
         """The sums at the present weights, with the curvature that standard errors need."""
@@ -170,7 +183,7 @@ class Newton:
     def _step(self, weights: Floats | None, sums: Sums) -> tuple[Step, float]:
         curvature, gradient = sums.products[:-1, :-1], sums.products[:-1, -1]
         turn = None if self._turn is None else self._turn[self.moving]
-        if turn is None:
+        if turn is None and len(self.moving) < self.basis.size:
             curvature, gradient = curvature[np.ix_(self.moving, self.moving)], gradient[self.moving]
         if self.penalty is not None:
             stiffness = self.penalty[np.ix_(self.moving, self.moving)]
@@ -187,7 +200,7 @@ class Newton:
 
 
 def _inverse_root(curvature: Floats) -> tuple[Floats, float]:
-    """An upper triangle S where SS' is the inverse, and the scaled columns' condition number."""
+    """An upper triangle S where SS' is the inverse, and at least the condition number."""
     sizes = nonzero(np.sqrt(curvature.diagonal()))
     scaled = curvature / sizes / sizes[:, None]
     try:
@@ -196,7 +209,11 @@ def _inverse_root(curvature: Floats) -> tuple[Floats, float]:
         lower = np.linalg.cholesky(scaled + _RESCUE_RIDGE * len(sizes) * np.eye(len(sizes)))
     upper = np.asarray(lower.T, np.float64)
     inverse = invert_triangle(upper)
-    return inverse / sizes[:, None], largest_singular_value(upper) * largest_singular_value(inverse)
+    # A bound is far quicker, and usually shows that all is well.
+    condition = float(np.sqrt(len(upper) * np.vdot(inverse, inverse)))
+    if not condition < _WORST_CONDITION:
+        condition = largest_singular_value(upper) * largest_singular_value(inverse)
+    return inverse / sizes[:, None], condition
 
 
 def _is_finite(sums: Sums) -> bool:

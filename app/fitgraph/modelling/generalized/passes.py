@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from fitgraph.modelling.block import Block, Cases
+from fitgraph.modelling.roles import TRIALS
 from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis
 from fitgraph.numerics.families import Family
@@ -17,7 +18,7 @@ from fitgraph.runtime.parallel import map_partitions
 
 Total = TypeVar("Total")
 
-TRIALS, EXPOSURE = "trials", "exposure"
+EXPOSURE = "exposure"
 
 # Keeps score / √curvature, and its square, finite in a row that is certain.
 _LEAST_CURVATURE = 1e-200
@@ -105,14 +106,15 @@ class Sweep:
             products = quicker.reweighted(cases.variables, cases.target, self.weights, rows.at)
         else:
             blocks = self._weighted_blocks(cases, rows)
-            products = reduce(operator.add, (block @ block.T for block in blocks))
+            # For a small result, `@` would keep other threads waiting, and `dot` does not.
+            products = reduce(operator.add, (np.dot(block, block.T) for block in blocks))
         return replace(rows.sums, products=products)
 
     def _weighted_blocks(self, cases: Cases, rows: "_Reweighting") -> Iterator[Floats]:
         for stretch, block in self.basis.blocks(cases.variables, cases.n_rows, cases.target):
             columns = block[:-1]
             root, block[-1] = rows.at(
-                stretch, None if self.weights is None else self.weights @ columns
+                stretch, None if self.weights is None else np.dot(self.weights, columns)
             )
             columns *= root
             yield block if self.turn is None else np.vstack([self.turn.T @ columns, block[-1:]])
@@ -146,7 +148,7 @@ class _Reweighting:
         root = np.sqrt(curvature)
         working = score / root
         # With the expected curvature, the working targets are Pearson's residuals.
-        pearson = float(working @ working)
-        squares = errors @ (errors if self._weights is None else errors * self._weights[rows])
+        pearson = float(np.dot(working, working))
+        squares = np.dot(errors, errors if self._weights is None else errors * self._weights[rows])
         self.sums += Sums(np.zeros(0), deviance.sum(), pearson, float(squares), curvature.min())
         return root, working + root * (predictor - offset) if starting else working

@@ -16,14 +16,13 @@ from fitgraph.numerics.basis import Basis
 from fitgraph.numerics.families import Family
 from fitgraph.numerics.indicators import ByLevel, by_level
 from fitgraph.runtime.errors import InputError
-from fitgraph.tables.columns import Mask
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 60_000, 3_000_000
 _SAMPLE_TOLERANCE = 1.0
-# The sample's curvature serves for all the rows if each step with it cuts the gain this much.
-_LEAST_CUT, _MOST_STEPS = 5, 4
-# From a gain of this, in average rows, one step of Newton's is enough.
-_NEAR_ENOUGH = 2.0
+# One curvature serves for some steps if each is at most this share of the one before.
+_WORST_CUT, _MOST_STEPS = 0.5, 4
+# In `Newton.move`s. The first makes a curvature worth finding, and the second may be separation.
+_NEAR, _ASTRAY = 0.05, 1.0
 
 
 def sample_of(training: Training, rows: Rows) -> Held | None:
@@ -31,7 +30,9 @@ def sample_of(training: Training, rows: Rows) -> Held | None:
     wanted = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(training.design.factors))
     if (share := wanted / training.extent.rows) > 0.5:
         return None
-    return Held([joined(rows.reduce(partial(_drawn, share)))])
+    parts = rows.reduce(partial(_drawn, share))
+    # Two blocks let two threads work, and more would be too short to gain by it.
+    return Held([joined(half) for half in (parts[::2], parts[1::2]) if half])
 
 
 def _drawn(share: float, cases: Cases) -> list[Cases]:
@@ -44,7 +45,7 @@ def rough_weights(newton: Newton, sample: Held, training: Training) -> Floats | 
     rough = replace(
         newton,
         rows=sample,
-        tolerance=_SAMPLE_TOLERANCE,
+        enough=_SAMPLE_TOLERANCE,
         penalty=newton.unit * ridge,
         separations=[],
     )
@@ -54,11 +55,11 @@ def rough_weights(newton: Newton, sample: Held, training: Training) -> Floats | 
         return None
     if rough.separations or rough.weights is None:
         return None
-    (cases,) = sample.blocks
+    variables, count = sample.blocks[0].variables, sum(cases.n_rows for cases in sample.blocks)
     # With many levels in memory, the gradient costs a third of a pass that has the curvature too.
-    if isinstance(newton.rows, Held) and (quicker := by_level(newton.basis, cases.variables)):
-        root = last.root * np.sqrt(cases.n_rows / training.extent.rows)
-        return _improved(newton, quicker, rough.weights, root, ridge.diagonal() > 0)
+    if isinstance(newton.rows, Held) and (quicker := by_level(newton.basis, variables)):
+        root = last.root * np.sqrt(count / training.extent.rows)
+        return _improved(newton, quicker, rough.weights, root)
     return rough.weights
 
 
@@ -75,22 +76,46 @@ def _ridge_on_levels(design: Design, basis: Basis) -> Floats:
     return ridge
 
 
+def _improved(newton: Newton, columns: ByLevel, start: Floats, root: Floats) -> Floats:
+    """By the sample's curvature until near the answer, and from there by that of all the rows."""
+    near = _by_gradients(newton, columns, start, root, _NEAR)
+    if near is None:
+        return start
+    try:
+        _, step = replace(newton, weights=near).at_rest()
+    except InputError:
+        return start
+    move = newton.move(step.change)
+    if move > _ASTRAY:
+        return near
+    nearer = near + step.change
+    if move**2 / 2 < newton.settled:
+        return nearer
+    # The curvature is off by at most about as much as the weights were.
+    best = _by_gradients(newton, columns, nearer, step.root, newton.settled, move)
+    return nearer if best is None else best
+
+
 @np.errstate(all="ignore")
-def _improved(
-    newton: Newton, columns: ByLevel, start: Floats, root: Floats, levels: Mask
-) -> Floats:
-    """A few steps by all the rows' gradient and the sample's curvature, unless they go astray."""
-    weights, last_gain = start.copy(), np.inf
+def _by_gradients(
+    newton: Newton, columns: ByLevel, start: Floats, root: Floats, goal: float, cut: float = 1.0
+) -> Floats | None:
+    """Steps with one curvature, until the next would move less than `goal`. None if they stray.
+
+    Each step is expected to be `cut` times the one before.
+    """
+    weights, last_move = start.copy(), 0.0
     for _ in range(_MOST_STEPS):
         gradient = newton.rows.reduce(partial(_gradient, newton.family, columns, weights))
-        whitened = gradient[newton.moving] @ root
-        weights[newton.moving] += root @ whitened
-        gain = float(whitened @ whitened)
-        if not (gain < last_gain / _LEAST_CUT and (abs(weights - start)[levels] < 1).all()):
-            return start
-        if 0 < gain / last_gain * gain < _NEAR_ENOUGH * newton.unit:
+        change = np.zeros(len(weights))
+        change[newton.moving] = root @ (gradient[newton.moving] @ root)
+        move = newton.move(change)
+        cut = move / last_move if last_move else cut
+        if not move < _ASTRAY or (last_move and cut > _WORST_CUT):
+            return None
+        weights, last_move = weights + change, move
+        if move * cut < goal:
             break
-        last_gain = gain
     return weights
 
 
@@ -100,7 +125,7 @@ def _gradient(family: Family, columns: ByLevel, weights: Floats, cases: Cases) -
 
     def score(rows: slice, predictor: Floats) -> Floats:
         predictor = predictor if offset is None else predictor + offset[rows]
-        found = family.at(predictor, cases.target[rows]).score
+        found = family.rough_score(predictor, cases.target[rows])
         return found if prior is None else found * prior[rows]
 
     return columns.gradient(cases.variables, cases.n_rows, weights, score)
