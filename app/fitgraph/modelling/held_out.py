@@ -24,8 +24,10 @@ from fitgraph.tables.rows import RowMask
 from fitgraph.tables.table import Table
 
 # What is summed for each fold. All but the rows are weighted. The last two are of the target.
-ROWS, WEIGHT, ABSOLUTE, SQUARED, LOG_LOSS, AWAY, AWAY_SQUARED = QUANTITIES = range(7)
+# CASES and LOG_LOSS count each of a row's trials.
+ROWS, WEIGHT, ABSOLUTE, SQUARED, CASES, LOG_LOSS, AWAY, AWAY_SQUARED = QUANTITIES = range(8)
 ACTUAL, SCORE_WEIGHT = f"{HIDDEN}actual", f"{HIDDEN}score weight"
+SCORE_TRIALS = f"{HIDDEN}score trials"
 
 # Dividing a residual by 1 - leverage loses this many digits at most. Beyond it, refit.
 _SAFE_LEVERAGE = 1 - 1e-6
@@ -37,7 +39,8 @@ Predict = Callable[[Partition, pa.Table], Floats]
 class Trial:
     """Complete rows in folds, and those of them to score.
 
-    `marks` has each row's fold, its ACTUAL value and any SCORE_WEIGHT. `middle` is a usual value.
+    `marks` has each row's fold, its ACTUAL value, and any SCORE_WEIGHT and SCORE_TRIALS.
+    `middle` is a usual value.
     """
 
     folds: Folds
@@ -53,7 +56,7 @@ class Tally:
     sums: Floats
     scored: list[RowMask]
     ranked: list[Floats] = field(default_factory=list)
-    """For a yes-or-no target, parts for `area_under_curve`."""
+    """For a yes-or-no target, parts for `area_within_folds`."""
 
     def add(self, trial: Trial, rows: Sequence[RowMask], table: Table, predict: Predict) -> None:
         """Score some of the trial's rows. `table` is over just those, and serves `predict`."""
@@ -114,12 +117,13 @@ def _scored(
         # Only their totals are used.
         weighted = away if weights is None else away * weights
         sums[[AWAY, AWAY_SQUARED], folds[0]] = weighted.sum(), weighted @ away
-    ranked = []
-    if is_yes_or_no(actual):
-        sums[LOG_LOSS] = by_folds(log_losses(predicted, actual))
-        ranked = [
-            np.array([predicted, actual, np.ones_like(actual) if weights is None else weights])
-        ]
+    ranked, has_trials = [], SCORE_TRIALS in data.column_names
+    if has_trials or is_yes_or_no(actual):
+        trials = to_floats(data.column(SCORE_TRIALS))[known] if has_trials else np.ones(len(folds))
+        sums[CASES] = by_folds(trials)
+        sums[LOG_LOSS] = by_folds(trials * log_losses(predicted, actual))
+        cases = trials if weights is None else trials * weights
+        ranked = [np.array([predicted, cases * actual, cases * (1 - actual), folds])]
     else:
         sums[LOG_LOSS] = np.nan
     return sums, RowMask.of(known), ranked

@@ -9,6 +9,7 @@ import numpy as np
 
 from fitgraph.numerics.arrays import Floats
 from fitgraph.tables.columns import to_floats
+from fitgraph.tables.groups import sorted_by_code
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.table import Table
 from fitgraph.tables.vector import Labels, Vector
@@ -25,9 +26,12 @@ def is_yes_or_no(actual: Floats) -> bool:
 
 
 def log_losses(chances: Floats, actual: Floats) -> Floats:
-    """Minus the logarithm of the chance that each row's outcome was given."""
-    given = np.where(actual == 1, chances, 1 - chances)
-    return np.asarray(-np.log(given.clip(_LEAST_CHANCE, 1)))
+    """Minus the logarithm of the chance that each row's outcome was given.
+
+    For a share of successes, it is the mean over that row's trials.
+    """
+    yes, no = (np.log(given.clip(_LEAST_CHANCE, 1)) for given in (chances, 1 - chances))
+    return np.asarray(-actual * yes - (1 - actual) * no)
 
 
 class Calibration(NamedTuple):
@@ -77,10 +81,20 @@ class Ranking:
         return Calibration(expected / size, yes / size, middle - reach, middle + reach)
 
 
-def area_under_curve(parts: Sequence[Floats]) -> float:
-    """`Ranking.auc`, where each part has predictions, outcomes and weights."""
-    predicted, actual, weights = np.hstack(parts)
-    return Ranking.of(predicted, weights * actual, weights * (1 - actual)).auc
+def area_within_folds(parts: Sequence[Floats]) -> float:
+    """`Ranking.auc` over the pairs of rows that share a fold, and so were predicted by one fit.
+
+    Each part has four rows: predictions, the weights of yes and of no, and folds.
+    """
+    predicted, yes, no, labels = np.hstack(parts)
+    folds = labels.astype(np.intp)
+    pairs = np.bincount(folds, yes) * np.bincount(folds, no)
+    order, edges = sorted_by_code(folds, len(pairs))
+    ordered = 0.0
+    for fold in np.flatnonzero(pairs).tolist():
+        rows = order[edges[fold] : edges[fold + 1]]
+        ordered += pairs[fold] * Ranking.of(predicted[rows], yes[rows], no[rows]).auc
+    return float(ordered / pairs.sum()) if pairs.any() else math.nan
 
 
 class Judged(NamedTuple):

@@ -14,12 +14,12 @@ from fitgraph.modelling.features import Features
 from fitgraph.modelling.folds import Folds, Scheme
 from fitgraph.modelling.held_out import Tally, Trial, held_out_errors
 from fitgraph.modelling.model import Model
-from fitgraph.modelling.outcomes import area_under_curve
-from fitgraph.modelling.roles import terms_made_from
+from fitgraph.modelling.outcomes import area_within_folds
+from fitgraph.modelling.roles import TRIALS, WEIGHTS, terms_made_from
 from fitgraph.modelling.scores import total_errors
 from fitgraph.modelling.training import Training
 from fitgraph.numerics.arrays import Floats
-from fitgraph.runtime.context import step, warn
+from fitgraph.runtime.context import note, step, warn
 from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.tables import levels
@@ -32,6 +32,7 @@ from fitgraph.tables.vector import Vector
 Metric = Literal["mae", "rmse", "log_loss"]
 
 _QUANTITY = {"mae": held_out.ABSOLUTE, "rmse": held_out.SQUARED, "log_loss": held_out.LOG_LOSS}
+_MARKS = {WEIGHTS: held_out.SCORE_WEIGHT, TRIALS: held_out.SCORE_TRIALS}
 _ROWS_SEARCHED_FOR_COPIES = 30_000
 
 
@@ -53,13 +54,21 @@ class Outcome:
     def weights(self) -> Floats:
         return np.asarray(self.sums[0, held_out.WEIGHT])
 
+    @property
+    def is_yes_or_no(self) -> bool:
+        return bool(np.isfinite(self.losses("log_loss")).all())
+
+    def weights_of(self, metric: Metric) -> Floats:
+        """What each fold's `losses` are a sum over."""
+        return np.asarray(self.sums[0, held_out.CASES]) if metric == "log_loss" else self.weights
+
     def losses(self, metric: Metric) -> Floats:
         """Each model's weighted sum for each fold. For "rmse" it is of the squares."""
         return self.sums[:, _QUANTITY[metric]]
 
     def pooled(self, metric: Metric) -> Floats:
         """Each model's score over the errors of all folds."""
-        means: Floats = self.losses(metric).sum(1) / self.weights.sum()
+        means: Floats = self.losses(metric).sum(1) / (self.weights_of(metric).sum() or np.nan)
         return np.sqrt(means) if metric == "rmse" else means
 
     @property
@@ -119,7 +128,7 @@ def try_models(
         sums.append(found[:, :, found[0, held_out.ROWS] > 0])
         yes_or_no = np.isfinite(found[:, held_out.LOG_LOSS]).all()
         ranked.append(
-            [area_under_curve(t.ranked) if yes_or_no and t.ranked else math.nan for t in tallies]
+            [area_within_folds(t.ranked) if yes_or_no and t.ranked else math.nan for t in tallies]
         )
     caution = _caution(trainings) if scheme in ("k-fold", "leave-one-out") else ""
     outcome = Outcome(np.concatenate(sums, axis=2), rounds, np.mean(ranked, axis=0), caution)
@@ -133,7 +142,25 @@ def try_models(
             f"Not scored: {counted(unscored, 'row')} with a level, or a combination of values, "
             "that no training row had."
         )
+    if scheme == "leave-one-out" and outcome.is_yes_or_no:
+        return replace(outcome, auc=_auc_by_shuffled_folds(models, wired, table.n_rows, seed))
+    if outcome.is_yes_or_no and np.isnan(outcome.auc).all():
+        note("no AUC, since no fold has both outcomes")
     return outcome
+
+
+def _auc_by_shuffled_folds(
+    models: Sequence[Model], table: Table | None, rows: int, seed: int
+) -> Floats:
+    """A fold of one row has no pair to rank."""
+    folds = max(2, min(10, rows // 4))
+    try:
+        with step(quiet=True):
+            auc = try_models(models, table, folds=folds, seed=seed).auc
+    except InputError:
+        return np.full(len(models), np.nan)
+    note(f"the AUC is from {folds} folds")
+    return auc
 
 
 def _on_the_same_rows(
@@ -141,7 +168,7 @@ def _on_the_same_rows(
 ) -> list[Tally]:
     """No model is scored on a row that another cannot predict."""
     tallies: dict[int, Tally] = {}
-    weighted = held_out.SCORE_WEIGHT in trial.marks.stored
+    counted_roles = {role for role, mark in _MARKS.items() if mark in trial.marks.stored}
     while waiting := [
         place
         for place in range(len(models))
@@ -150,7 +177,7 @@ def _on_the_same_rows(
         place = waiting[0]
         model, training = models[place], trainings[place]
         # Compare Models and then Cross-Validate would repeat a whole search in each fold.
-        own = own_rows and model.training is not None and weighted == (model.weights is not None)
+        own = own_rows and model.training is not None and counted_roles <= {*model.roles}
         known = model.training.found if own and model.training else {}
         key = _question(model, trial)
         if known.get(Tally, (None,))[0] != key:
@@ -179,11 +206,13 @@ def _question(model: Model, trial: Trial) -> object:
 
 
 def _marks(trainings: Sequence[Training]) -> Table:
-    """If one model has weights, they count for all, or the errors could not be compared."""
+    """If one model has weights or trials, they count for all, or errors could not be compared."""
     rows = trainings[0].table.select([])
     marks = rows.beside(trainings[0].target.numbers_as(held_out.ACTUAL))
-    weights = next((t.weights for t in trainings if t.weights is not None), None)
-    return marks if weights is None else marks.beside(weights.numbers_as(held_out.SCORE_WEIGHT))
+    for role, mark in _MARKS.items():
+        if given := [training.roles[role] for training in trainings if role in training.roles]:
+            marks = marks.beside(given[0].numbers_as(mark))
+    return marks
 
 
 def _caution(trainings: Sequence[Training]) -> str:

@@ -1,6 +1,6 @@
 """For a node that measures errors or tries models on folds."""
 
-from fitgraph.modelling.outcomes import area_under_curve, is_yes_or_no, judge_outcomes, log_losses
+from fitgraph.modelling.outcomes import is_yes_or_no, judge_outcomes, log_losses
 from fitgraph.modelling.scores import Errors, total_errors
 from fitgraph.modelling.trials import Metric, Outcome, try_models
 
@@ -8,7 +8,6 @@ __all__ = [
     "Errors",
     "Metric",
     "Outcome",
-    "area_under_curve",
     "is_yes_or_no",
     "judge_outcomes",
     "log_losses",

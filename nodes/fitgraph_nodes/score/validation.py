@@ -112,7 +112,7 @@ def cross_validate(
     log_loss
         For a yes-or-no target, the mean of minus the log of the chance given to what happened.
     auc
-        For such a target, the chance that a yes is ranked above a no.
+        For such a target, the chance that a yes is ranked above a no of the same fold.
     """
     from fitgraph.sdk.scoring import try_models
 
@@ -225,9 +225,9 @@ def compare_models(
         "mae": outcome.pooled("mae"),
         "rmse": outcome.pooled("rmse"),
         **(
-            {}
-            if np.isnan(outcome.auc).any()
-            else {"log_loss": outcome.pooled("log_loss"), "auc": outcome.auc}
+            {"log_loss": outcome.pooled("log_loss"), "auc": outcome.auc}
+            if outcome.is_yes_or_no
+            else {}
         ),
         "behind": behind,
         "std_error": errors,
@@ -263,7 +263,7 @@ def compare_models(
 
 def _standard_errors(outcome: "Outcome", metric: "Metric", best: int) -> Floats:
     """Nadeau and Bengio's corrected variance of each mean difference from the best."""
-    losses, rows = outcome.losses(metric), outcome.weights
+    losses, rows = outcome.losses(metric), outcome.weights_of(metric)
     differences = losses - losses[best]
     away = differences - differences.sum(1, keepdims=True) / rows.sum() * rows
     variance = (away**2).sum(1) / (len(rows) - 1) / rows.mean() ** 2

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from fitgraph import nodes
 from fitgraph.charts.chart import Curve, Estimates
@@ -132,7 +134,37 @@ def test_cross_validation_gives_log_loss_and_auc_near_the_fits_own():
     )
 
     assert own.log_loss < held_out.log_loss < own.log_loss + 0.02
-    assert own.auc - 0.03 < held_out.auc < own.auc
+    assert held_out.auc == pytest.approx(own.auc, abs=0.02)
+
+
+@pytest.mark.parametrize("scheme", ["k-fold", "leave-one-out"])
+def test_held_out_auc_is_a_half_on_average_where_there_is_no_signal(scheme):
+    chance, found = np.random.default_rng(0), []
+    for _ in range(150):
+        table = table_of(x=chance.normal(size=40), y=(chance.random(40) < 0.4).astype(float))
+        model = nodes.solve(*nodes.build_features(table, "y")).model
+        found.append(nodes.cross_validate(model, scheme=scheme).auc)
+
+    assert np.mean(found) == pytest.approx(0.5, abs=0.03)
+
+
+def test_held_out_trials_are_scored_as_single_cases_within_each_fold():
+    chance = np.random.default_rng(0)
+    x, tries, site = chance.normal(size=60), chance.integers(1, 9, 60), np.arange(60) % 3
+    wins = chance.binomial(tries, 1 / (1 + np.exp(-x)))
+    table = table_of(x=x, wins=wins, tries=tries, site=site)
+    model = nodes.logistic(*nodes.build_features(table, "wins", "x"), table["tries"]).model
+    found = nodes.cross_validate(model, scheme="by group", column="site", folds=3)
+
+    won = np.concatenate([np.arange(n) < k for n, k in zip(tries, wins, strict=True)])
+    x, site = np.repeat(x, tries)[:, None], np.repeat(site, tries)
+    peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
+    chances = cross_val_predict(peer, x, won, cv=PredefinedSplit(site), method="predict_proba")
+    folds = [site == fold for fold in range(3)]
+    areas = [metrics.roc_auc_score(won[rows], chances[rows, 1]) for rows in folds]
+    pairs = [won[rows].sum() * (~won[rows]).sum() for rows in folds]
+    assert found.log_loss == pytest.approx(metrics.log_loss(won, chances))
+    assert found.auc == pytest.approx(np.average(areas, weights=pairs))
 
 
 def test_the_plot_draws_the_roc_curve_and_calibration():
