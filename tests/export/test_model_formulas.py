@@ -18,6 +18,7 @@ from tests.commands import AWKWARD
 pytestmark = pytest.mark.filterwarnings("ignore::fitgraph.FitgraphWarning")
 
 MATHS = {"POWER": math.pow, "LN": math.log, "SQRT": math.sqrt, "SIN": math.sin, "FLOOR": math.floor}
+MATHS["EXP"] = math.exp
 SHEET = {
     **MATHS,
     "AND": lambda *tests: all(tests),
@@ -28,6 +29,7 @@ SHEET = {
     "EXACT": lambda a, b: a == b,
     "CHAR": chr,
     "MAX": max,
+    "MIN": min,
     "MOD": lambda a, b: a % b,
     "DATE": lambda *day: 25569,
 }
@@ -184,3 +186,32 @@ def test_a_spreadsheet_with_decimal_commas_gets_semicolons():
     model = fitted({"kind": ["a, 1.5", "b"] * 2, "y": [0.5, 2.0] * 2}, "kind")
     formula = fitgraph.spreadsheet_formula(model, decimal=",")
     assert 'EXACT(A2; "a, 1.5")' in formula and "0,5 + 1,5 *" in formula
+
+
+def test_a_row_that_is_certain_does_not_overflow(rows):
+    rows["y"] = [int(y > 0) for y in rows["y"]]
+    model = fitted(rows, "x", fit=nodes.logistic)
+    new = {"x": [-(10**9), 5, 10**9]}
+
+    for by in by_sql, by_sheet:
+        np.testing.assert_allclose(by(model, new), model.predict(new), atol=1e-300)
+
+
+def test_a_negative_exposure_has_no_value(rows):
+    table = nodes.add_column(rows, "round(abs(y) * 5)", "count")
+    built = nodes.build_features(table, "count", 'z "2"')
+    model = nodes.generalized_linear_model(*built, exposure=table["x"]).model
+    new = {"x": [-1, 0, 2], 'z "2"': [1, 2, 3]}
+
+    for by in by_sql, by_sheet:
+        np.testing.assert_allclose(by(model, new), [np.nan, 0, model.predict(new)[2]])
+
+
+@pytest.mark.parametrize("unit", [1e-40, 1, 1e6])
+def test_two_smooths_fit_in_a_spreadsheets_formula(unit):
+    x, z = np.random.default_rng(0).lognormal(size=(2, 300))
+    rows = {"x": ((x + 2000) * unit).tolist(), "z": z.tolist(), "y": np.sin(x) + np.log(z)}
+    model = fitted(rows, "smooth(x), smooth(z)" if unit >= 1 else "smooth(x)")
+
+    for by in by_sql, by_sheet:
+        np.testing.assert_allclose(by(model, rows), model.predict(rows), atol=1e-9)

@@ -21,6 +21,7 @@ from fitgraph.expressions.syntax import (
     walk,
 )
 from fitgraph.modelling.equations import ANY_OF, is_level, relations_hold, role_name
+from fitgraph.modelling.roles import EXPOSURE
 from fitgraph.modelling.terms import read_formula
 from fitgraph.runtime.errors import InputError
 from fitgraph.sdk import LinearFit, Model
@@ -78,6 +79,8 @@ def _formula(model: Model, dialect: Dialect) -> str:
             known.append(Call(ANY_OF, (*tests, *gap)))
     if isinstance(model.fitted, LinearFit) and model.fitted.relations:
         known += relations_hold(model.fitted.relations, design)
+    if EXPOSURE in model.fitted.needs:
+        known.append(Binary(">=", role_name(EXPOSURE), Number(0.0)))
     try:
         formula = _over_raw_columns(model, scale.undone(formula) if scale else formula)
         conditions = [dialect.condition(_over_raw_columns(model, test)) for test in known]

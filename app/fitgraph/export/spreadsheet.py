@@ -16,6 +16,8 @@ _TEMPLATES = {
     **{(part, 1): f"{part.upper()}({{0}})" for part in ("year", "month", "day")},
     ("/", 2): "({0} / {1})",
     ("%", 2): "MOD({0}, {1})",
+    # A row that is certain would overflow, which is an error here.
+    ("sigmoid", 1): "(1 / (1 + EXP(MIN(700, -{0}))))",
     ("floor", 1): "INT({0})",
     ("ceil", 1): "(-INT(-{0}))",
     ("min", 2): "MIN({0}, {1})",

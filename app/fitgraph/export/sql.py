@@ -16,6 +16,9 @@ _STANDARD = {
     ("*", 2): "(1e0 * {0} * {1})",
     ("%", 2): "({0} - {1} * FLOOR(1e0 * {0} / {1}))",
     ("cbrt", 1): "(SIGN({0}) * POWER(1e0 * ABS({0}), 1e0 / 3))",
+    # In some databases, one row that overflows or underflows fails the whole query.
+    ("sigmoid", 1): "CASE WHEN {0} < -700 THEN 0e0 WHEN {0} > 700 THEN 1e0 "
+    "ELSE 1 / (1 + EXP(-{0})) END",
     ("floor", 1): "FLOOR({0})",
     ("ceil", 1): "CEILING({0})",
     ("min", 2): "CASE WHEN {0} < {1} THEN {0} WHEN {0} >= {1} THEN {1} END",

@@ -20,7 +20,7 @@ from fitgraph.tables.table import Table
 from fitgraph.tables.units import Measure, Scale
 from fitgraph.tables.vector import Labels, Vector
 
-WEIGHTS, TRIALS = "weights", "trials"
+WEIGHTS, TRIALS, EXPOSURE = "weights", "trials", "exposure"
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from fitgraph.modelling.design import Design
 from fitgraph.modelling.generalized import goodness
 from fitgraph.modelling.generalized.goodness import Excess
 from fitgraph.modelling.generalized.newton import Newton
-from fitgraph.modelling.generalized.passes import EXPOSURE, Held, Rows, Sums
+from fitgraph.modelling.generalized.passes import Held, Rows, Sums
 from fitgraph.modelling.generalized.result import (
     FamilyName,
     GeneralizedFit,
@@ -27,7 +27,7 @@ from fitgraph.modelling.generalized.targets import require_suited
 from fitgraph.modelling.generalized.theta import Theta, fit_theta
 from fitgraph.modelling.linear_system import LinearSystem, summarise
 from fitgraph.modelling.results import Covariance, Squares, link_named
-from fitgraph.modelling.roles import TRIALS
+from fitgraph.modelling.roles import EXPOSURE, TRIALS
 from fitgraph.modelling.smooths import Smoothed, Smoother, with_independent_lines
 from fitgraph.modelling.training import Training
 from fitgraph.numerics.arrays import Indices

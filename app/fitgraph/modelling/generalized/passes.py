@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from fitgraph.modelling.block import Block, Cases
-from fitgraph.modelling.roles import TRIALS
+from fitgraph.modelling.roles import EXPOSURE, TRIALS
 from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis
 from fitgraph.numerics.families import Family
@@ -17,8 +17,6 @@ from fitgraph.numerics.indicators import by_level
 from fitgraph.runtime.parallel import map_partitions
 
 Total = TypeVar("Total")
-
-EXPOSURE = "exposure"
 
 # Keeps score / √curvature, and its square, finite in a row that is certain.
 _LEAST_CURVATURE = 1e-200

@@ -12,10 +12,11 @@ from fitgraph.modelling.block import Block
 from fitgraph.modelling.design import Design
 from fitgraph.modelling.equations import role_name
 from fitgraph.modelling.finding import Finding
-from fitgraph.modelling.generalized.passes import EXPOSURE, along, offset_of, prior_weights
+from fitgraph.modelling.generalized.passes import along, offset_of, prior_weights
 from fitgraph.modelling.linear_fit import LinearFit
 from fitgraph.modelling.linear_state import Count, Entry, require_sound
 from fitgraph.modelling.results import Covariance, Limits, Squares
+from fitgraph.modelling.roles import EXPOSURE
 from fitgraph.modelling.training import Extent
 from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.families import Binomial, Family, Gamma, NegativeBinomial, Poisson

@@ -9,10 +9,10 @@ import pyarrow as pa
 from fitgraph.expressions.syntax import Binary, Call, Expression, Name, Number, unparse
 from fitgraph.modelling.block import Cases
 from fitgraph.modelling.generalized.goodness import Totals
-from fitgraph.modelling.generalized.passes import EXPOSURE, Rows
+from fitgraph.modelling.generalized.passes import Rows
 from fitgraph.modelling.generalized.result import FamilyName
 from fitgraph.modelling.labels import as_yes_or_no, expression_of, labels_in
-from fitgraph.modelling.roles import TRIALS, without_estimates
+from fitgraph.modelling.roles import EXPOSURE, TRIALS, without_estimates
 from fitgraph.modelling.training import Training
 from fitgraph.runtime.context import warn
 from fitgraph.runtime.errors import InputError, counted
