@@ -27,8 +27,11 @@ def table(rows: int, columns: int, seed: int) -> pa.Table:
     return pa.table({**data, "y": (100 + 10 * y).round(3)})
 
 
-def awkward(rows: int) -> pa.Table:
-    """Skewed and nearly equal columns, missing cells, dates and 300 text levels."""
+def awkward(rows: int, columns: int = 7) -> pa.Table:
+    """Skewed and nearly equal columns, missing cells, dates and 300 text levels.
+
+    Columns beyond the first seven are plain numbers, and one in ten of them has a few gaps.
+    """
     random = np.random.default_rng(11)
     a, skewed = random.normal(50, 5, rows), random.lognormal(0, 1.5, rows)
     level = random.integers(0, min(300, rows // 20), rows)
@@ -41,6 +44,13 @@ def awkward(rows: int) -> pa.Table:
             "store": pa.array([f"store {i}" for i in range(300)]).take(level),
             "day": random.integers(15_000, 20_000, rows).astype("datetime64[D]"),
             "y": (a + np.log(skewed) + level % 7 + random.normal(size=rows)).round(4),
+            **{
+                f"x{i}": pa.array(
+                    random.normal(i, 3, rows).round(2),
+                    mask=None if i % 10 else random.random(rows) < 0.002,
+                )
+                for i in range(7, columns)
+            },
         }
     )
 

@@ -1,6 +1,6 @@
 """Time the table nodes beside the fastest of polars and pyarrow.
 
-    python benchmarks/table_nodes.py [ROWS] [NODE ...]
+    python benchmarks/table_nodes.py [ROWS[xCOLUMNS]] [NODE ...]
 
 Many nodes only choose rows, and cells are copied when a later node reads them. So the last column
 also reads every cell of the result, as the libraries' calls do.
@@ -30,8 +30,8 @@ Call = Callable[[], object]
 REPEATS = 3
 
 
-def jobs(rows: int, folder: Path) -> dict[str, tuple[Call, dict[str, Call]]]:
-    data, csv, parquet = awkward(rows), folder / "in.csv", folder / "in.parquet"
+def jobs(rows: int, columns: int = 7, *, folder: Path) -> dict[str, tuple[Call, dict[str, Call]]]:
+    data, csv, parquet = awkward(rows, columns), folder / "in.csv", folder / "in.parquet"
     pyarrow.csv.write_csv(data, csv)
     pyarrow.parquet.write_table(data, parquet)
     table, frame = nodes.read_csv(csv), pl.DataFrame(data)
@@ -41,7 +41,9 @@ def jobs(rows: int, folder: Path) -> dict[str, tuple[Call, dict[str, Call]]]:
     people = people.filter(pl.col("id") < rows // 4)
     ours = [Table.from_arrow(each.to_arrow()) for each in (orders.drop("store"), people)]
     small = Table.from_columns(stores.to_dict(as_series=False))
-    a, b, y = pl.col("a"), pl.col("gappy"), pl.col("y")
+    gappy = [name for name in data.column_names if data[name].null_count]
+    a, b, y = pl.col("a"), pl.col(gappy), pl.col("y")
+    numbers = [name for name in data.column_names if name not in ("store", "day")]
     out = folder / "out"
 
     def group(by: list[str], statistic: str, how: pl.Expr) -> tuple[Call, dict[str, Call]]:
@@ -88,11 +90,11 @@ def jobs(rows: int, folder: Path) -> dict[str, tuple[Call, dict[str, Call]]]:
         ),
         "drop_missing": versus(partial(nodes.drop_missing, table), frame.drop_nulls),
         "fill_missing": versus(
-            partial(nodes.fill_missing, table, "gappy"),
+            partial(nodes.fill_missing, table, ",".join(gappy)),
             partial(frame.with_columns, b.fill_null(b.mean())),
         ),
         "fill_missing by the median": versus(
-            partial(nodes.fill_missing, table, "gappy", "median"),
+            partial(nodes.fill_missing, table, ",".join(gappy), "median"),
             partial(frame.with_columns, b.fill_null(b.median())),
         ),
         "drop_duplicates": versus(
@@ -111,7 +113,7 @@ def jobs(rows: int, folder: Path) -> dict[str, tuple[Call, dict[str, Call]]]:
         "group_rows into many groups": group(["store", "day"], "mean", y.mean()),
         "group_rows for medians": group(["store"], "median", y.median()),
         "unpivot": versus(
-            partial(nodes.unpivot, table, "a, twin, skewed, gappy, y"),
+            partial(nodes.unpivot, table, ",".join(numbers)),
             partial(frame.unpivot, index=["store", "day"]),
         ),
         "stack_tables": versus(
@@ -142,12 +144,12 @@ def read_through(call: Call) -> pa.Table | None:
     return gathered(result) if isinstance(result := call(), Table) else None
 
 
-def main(rows: int = 2_000_000, chosen: list[str] | None = None) -> None:
+def main(size: str = "2000000", chosen: list[str] | None = None) -> None:
     warnings.simplefilter("ignore")
     print("| Node | ms | Fastest library | Its ms | Ratio | With all cells read |")
     print("|---|--:|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        for name, (ours, others) in jobs(rows, Path(folder)).items():
+        for name, (ours, others) in jobs(*map(int, size.split("x")), folder=Path(folder)).items():
             if chosen and name.split()[0] not in chosen:
                 continue
             seconds, result = timed(ours)
@@ -158,4 +160,4 @@ def main(rows: int = 2_000_000, chosen: list[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:2]), chosen=sys.argv[2:])
+    main(*sys.argv[1:2], chosen=sys.argv[2:])

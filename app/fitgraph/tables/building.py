@@ -39,14 +39,6 @@ def in_stored_order(table: Table, doing: str) -> Table:
     return from_coded(gathered(table), table.schema)
 
 
-def side_by_side(tables: Sequence[Table]) -> Table:
-    """Like `Table.beside` for each in turn, without copying every name each time."""
-    if len(tables) == 1:
-        return tables[0]
-    left, right = side_by_side(tables[: len(tables) // 2]), side_by_side(tables[len(tables) // 2 :])
-    return left.beside(right)
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class _MadePiece:
     partition: Partition

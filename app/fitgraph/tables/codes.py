@@ -25,7 +25,12 @@ def repeats(cells: pa.Array | pa.ChunkedArray) -> bool:
     """Whether there are many cells, and so few distinct ones that codes for them save work."""
     if len(cells) <= SAMPLE_CELLS:
         return False
-    return len(cells.slice(0, SAMPLE_CELLS).unique()) < _MOST_DISTINCT * SAMPLE_CELLS
+    sample = cells.slice(0, SAMPLE_CELLS)
+    if cells.type == pa.float64():  # Sorting them takes a quarter of the time of hashing.
+        distinct = int(np.count_nonzero(np.diff(np.sort(integers(whole(sample))))))
+    else:
+        distinct = len(sample.unique())
+    return bool(distinct < _MOST_DISTINCT * SAMPLE_CELLS)
 
 
 def known(cells: pa.Array) -> Mask:

@@ -159,9 +159,11 @@ def to_floats(column: pa.Array | pa.ChunkedArray) -> Floats:
         return to_floats(column.cast(pa.int64())) / _TICKS_PER_DAY[type_.unit]
     if type_ != _FLOAT:
         column = column.cast(pa.float64(), safe=False)
-    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
-    arrays = [_chunk_to_floats(chunk) for chunk in chunks if len(chunk)]
-    return arrays[0] if len(arrays) == 1 else np.concatenate([np.empty(0), *arrays])
+    if not len(column):
+        return np.empty(0)
+    if isinstance(column, pa.ChunkedArray):
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return _chunk_to_floats(column)
 
 
 def _chunk_to_floats(chunk: pa.Array) -> Floats:

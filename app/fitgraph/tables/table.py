@@ -129,12 +129,20 @@ class Table(Value):
 
     def beside(self, other: "Table", what: str = "The two inputs") -> "Table":
         """Add the columns of a table whose rows pair with these. A name that exists is replaced."""
-        other = other.paired_with(self.row_ids, what)
-        fields = {field.name: field for field in (*self.schema, *other.schema)}
-        stored = {**self.stored, **other.stored}
-        origins = {n: origin for n, origin in self.origins.items() if n not in other.stored}
-        origins.update(other.origins)
-        return Table(pa.schema(fields.values()), self.row_ids, stored, other.own_bytes, origins)
+        return self.beside_all([other], what)
+
+    def beside_all(self, others: Sequence["Table"], what: str = "The inputs") -> "Table":
+        """Like `beside` for each in turn."""
+        fields = dict(zip(self.names, self.schema, strict=True))
+        stored, origins, size = dict(self.stored), dict(self.origins), 0
+        for other in (other.paired_with(self.row_ids, what) for other in others):
+            fields.update(zip(other.names, other.schema, strict=True))
+            stored.update(other.stored)
+            for name in other.names:
+                origins.pop(name, None)
+            origins.update(other.origins)
+            size += other.own_bytes
+        return Table(pa.schema(fields.values()), self.row_ids, stored, size, origins)
 
     def extended(self, other: "Table") -> "Table":
         """Like `beside`, but a new column is renamed if its name is taken."""

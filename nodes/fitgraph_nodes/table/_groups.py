@@ -15,6 +15,7 @@ from fitgraph.expressions.syntax import Call, Name
 from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.sdk import InputError, Table, checkpoint
 from fitgraph.tables import codes, steps
+from fitgraph.tables.aggregates import aggregate
 from fitgraph.tables.building import from_coded, gathered, in_stored_order
 from fitgraph.tables.columns import from_numpy, to_floats
 from fitgraph.tables.partitions import Partition
@@ -34,8 +35,8 @@ _PARTS = {
 _MERGED_BY = {"count_all": "sum", "count": "sum"}
 _OF_ALL_VALUES = ("median", "distinct")
 _SIZE = "count_all"
-# Groups of this size are quicker to sort one by one.
-_LARGE_GROUP_ROWS = 100
+# Groups of this size are quicker to take one by one.
+_LARGE_GROUP_ROWS = 200
 _MERGE_ROWS = 2_000_000
 
 
@@ -212,11 +213,10 @@ def _of_all_values(
     if statistic == "distinct":
         is_first = sorted_rows(keys_of(data)).is_first
         return from_numpy(np.add.reduceat(is_first, starts, dtype=np.float64) - (known < sizes))
-    if data.num_rows < _LARGE_GROUP_ROWS * len(sizes):
-        values = to_floats(data.column(name)).take(sorted_rows(keys_of(data)).order)
-    else:
-        values = to_floats(data.column(name)).take(sorted_rows(keys_of(data.select(keys))).order)
-        for stretch in np.split(values, starts[1:]):
-            stretch.sort()
+    values = to_floats(data.column(name))
+    if data.num_rows >= _LARGE_GROUP_ROWS * len(sizes):
+        groups = np.split(sorted_rows(keys_of(data.select(keys))).order, starts[1:])
+        return from_numpy(np.array([aggregate("median", values.take(rows)) for rows in groups]))
+    values = values.take(sorted_rows(keys_of(data)).order)
     below, above = starts + np.maximum(known - 1, 0) // 2, starts + known // 2
     return from_numpy(values[below] / 2 + values[above] / 2)

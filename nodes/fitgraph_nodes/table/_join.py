@@ -4,14 +4,13 @@ The join itself only finds row numbers. A right column is gathered when somethin
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fitgraph.numerics.arrays import Indices
 from fitgraph.runtime import limits
@@ -19,11 +18,12 @@ from fitgraph.runtime.errors import counted
 from fitgraph.runtime.parallel import map_partitions, thread_count
 from fitgraph.sdk import Table, note, warn
 from fitgraph.tables import codes, moving
-from fitgraph.tables.building import gathered, in_stored_order, remade, side_by_side
-from fitgraph.tables.columns import from_numpy, kind_of, to_floats
+from fitgraph.tables.building import gathered, in_stored_order, remade
+from fitgraph.tables.columns import from_numpy, kind_of
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.rows import RowMask
 from fitgraph_nodes.table._alike import as_type, common_field
+from fitgraph_nodes.table._lookup import Lookup
 from fitgraph_nodes.table._origins import keeping_origins
 
 # The column of right rows, while the join is built. No user's column has such a name.
@@ -31,41 +31,6 @@ _MATCH = pa.field("\0match", pa.int32())
 # Each look-up hashes the right keys again, so past this size partitions share one.
 _SMALL_ROWS = 50_000
 _MULTIPLIED = "Join on columns that tell rows apart, or use Drop Duplicates first."
-
-
-@dataclass(frozen=True)
-class _Lookup:
-    """The right table's keys. `prefixes` stand for its first two keys, first three, and so on."""
-
-    left_names: Sequence[str]
-    keys: Sequence[pa.Array]
-    prefixes: list[pa.Array]
-
-    @classmethod
-    def of(cls, left_names: Sequence[str], keys: Sequence[pa.Array]) -> "_Lookup":
-        lookup = cls(left_names, keys, [])
-        for count in range(1, len(keys)):
-            pairs = lookup._paired(lookup.find(keys[:count]), _places(keys[count], keys[count]))
-            lookup.prefixes.append(pairs)
-        return lookup
-
-    def find(self, columns: Sequence[pa.Array | pa.ChunkedArray]) -> pa.Array:
-        """For each row, the first right row that has its keys, or null."""
-        rows = _places(columns[0], self.keys[0])
-        for cells, key, prefix in zip(columns[1:], self.keys[1:], self.prefixes, strict=False):
-            rows = _places(self._paired(rows, _places(cells, key)), prefix)
-        return rows
-
-    def matches(self, partition: Partition) -> pa.Array:
-        return self.matches_of(partition.read(coded=True))
-
-    def matches_of(self, data: pa.Table) -> pa.Array:
-        pairs = zip(self.left_names, self.keys, strict=True)
-        return self.find([as_type(data.column(name), key.type) for name, key in pairs])
-
-    def _paired(self, first: pa.Array, second: pa.Array) -> pa.Array:
-        size = from_numpy(np.array([len(self.keys[0])], np.int64))[0]
-        return pc.add(pc.multiply(first, size), second)
 
 
 class _Sets(NamedTuple):
@@ -124,7 +89,7 @@ def _joined(
         codes.whole(as_type(data.column(name), field.type)).cast(field.type)
         for name, field in zip(right_keys, key_fields, strict=True)
     ]
-    lookup = _Lookup.of(left_keys, keys)
+    lookup = Lookup.of(left_keys, keys)
     firsts = codes.integers(lookup.find(keys), missing=-1)
     sizes = np.bincount(firsts[firsts >= 0], minlength=len(firsts))
     repeated = bool(sizes.max() > 1)
@@ -147,13 +112,7 @@ def _joined(
     return _with_right_columns(rows, right, data, right_keys)
 
 
-def _places(cells: pa.Array | pa.ChunkedArray, among: pa.Array) -> pa.Array:
-    if pa.types.is_floating(among.type):  # Arrow tells -0.0 from 0.0.
-        cells, among = (from_numpy(to_floats(numbers) + 0.0) for numbers in (cells, among))
-    return moving.for_each_value(partial(pc.index_in, value_set=among, skip_nulls=True), cells)
-
-
-def _matches(keys: Table, lookup: _Lookup) -> Table:
+def _matches(keys: Table, lookup: Lookup) -> Table:
     if keys.streamed or len(lookup.keys[0]) <= _SMALL_ROWS:
         return keys.computed(_MATCH, lookup.matches)
     data = codes.stacked(list(keys.map(partial(Partition.read, coded=True))))
@@ -250,7 +209,7 @@ def _with_right_columns(rows: Table, right: Table, data: pa.Table, keys: Sequenc
         added.append(
             matches.computed(field.with_name(name), partial(_gather, cells), on_demand=True)
         )
-    return replace(side_by_side([result, *added]), own_bytes=rows.nbytes + data.nbytes)
+    return replace(result.beside_all(added), own_bytes=rows.nbytes + data.nbytes)
 
 
 def _gather(cells: pa.Array, matches: Partition) -> pa.Array:

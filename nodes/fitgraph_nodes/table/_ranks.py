@@ -6,6 +6,7 @@ sorts plain integers several times faster than any library compares rows.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,12 +17,13 @@ from numpy.typing import NDArray
 from fitgraph.numerics.arrays import Indices
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.sdk import checkpoint
-from fitgraph.tables import codes
+from fitgraph.tables import codes, moving
 from fitgraph.tables.columns import Mask, declared_levels, from_strings, kind_of, to_floats
 
 Key = tuple[pa.Field, pa.ChunkedArray]
 
 _BITS = 63
+_FIRST_COLUMNS = 2
 
 
 class Ranks(NamedTuple):
@@ -47,10 +49,22 @@ def sorted_rows(keys: Sequence[Key], *, descending: bool = False) -> SortedRows:
     return _packed_sort(map_partitions(partial(_ranked, descending=descending), keys))
 
 
-def first_of_equal_rows(keys: Sequence[Key]) -> Indices:
-    """The rows that equal no earlier one, in no particular order."""
-    order, is_first = _packed_sort(map_partitions(partial(_ranked, in_order=False), keys))
-    return order[is_first]
+def repeated_rows(data: pa.Table) -> Indices:
+    """The rows that equal an earlier one, in no particular order.
+
+    A few columns tell most rows apart, so later ones are compared only in the rows that still tie.
+    """
+    rows, sets = np.arange(data.num_rows), Ranks(np.zeros(data.num_rows, np.intp), 1)
+    start, stop = 0, _FIRST_COLUMNS
+    while len(rows) and start < data.num_columns:
+        lot = data.select(range(start, min(stop, data.num_columns)))
+        keys = keys_of(moving.taken(lot, rows) if start else lot)
+        ranks = map_partitions(partial(_ranked, in_order=False), keys)
+        order, is_first = _packed_sort(chain([sets], ranks))
+        tied = np.flatnonzero(~(is_first & np.append(is_first[1:], True)))
+        rows, sets = rows.take(order.take(tied)), Ranks(np.cumsum(is_first[tied]), len(tied) + 1)
+        start, stop = stop, 4 * stop
+    return rows[~_changes(sets.places)]
 
 
 def _packed_sort(keys: Iterator[Ranks]) -> SortedRows:

@@ -1,7 +1,6 @@
 """Nodes that keep rows for what they hold, or fill their gaps."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -134,7 +133,6 @@ def fill_missing(
             f'{listing(unsuited)} cannot be filled with {what}. Use "previous" or "most common".',
             "method",
         )
-    from fitgraph.tables.building import side_by_side
     from fitgraph_nodes.table._filling import filled, gaps_in
 
     gaps = gaps_in(table, names or suited)
@@ -148,7 +146,7 @@ def fill_missing(
         )
         for name, count in gaps.items()
     ]
-    result = replace(side_by_side([table, *made]), own_bytes=sum(each.nbytes for each in made))
+    result = table.beside_all(made)
     # Only a column that is empty, or starts with a gap, can have had nothing to be filled from.
     doubtful = 1 if method == "previous" else table.n_rows
     left = sum(gaps_in(result, [name for name in gaps if gaps[name] >= doubtful]).values())
@@ -185,7 +183,7 @@ def drop_duplicates(table: Table, columns: Columns = "") -> Table:
         The columns to compare, with commas between them. Empty means all but a row counter.
     """
     from fitgraph.tables.building import gathered
-    from fitgraph_nodes.table._ranks import first_of_equal_rows, keys_of
+    from fitgraph_nodes.table._ranks import repeated_rows
 
     require_rows(table)
     names = find_names(columns, table.names)
@@ -194,8 +192,8 @@ def drop_duplicates(table: Table, columns: Columns = "") -> Table:
     comparable(table, [name for name in compared if names or table.kind(name) == "other"])
     keys = table.select(compared or table.names)
     keys.require_in_memory()
-    first = np.zeros(table.n_rows, np.bool_)
-    first[first_of_equal_rows(keys_of(gathered(keys)))] = True
+    first = np.ones(table.n_rows, np.bool_)
+    first[repeated_rows(gathered(keys))] = False
     stored = first if table.row_ids.keys is None else first[table.row_ids.ranks()]
     return _keep(
         table, [RowMask.of(part) for part in np.split(stored, table.row_ids.offsets[1:-1])]

@@ -293,3 +293,22 @@ def test_a_fit_on_coded_text_ignores_the_levels_that_a_filter_removed(table, fra
     assert len(fit.model.design.names) == 5
     predicted = fit.model.predict(rows).table.collect().column(0)
     np.testing.assert_allclose(predicted, kept.groupby("shop").cost.transform("mean"))
+
+
+@pytest.mark.parametrize("keys", [[3, -2, 0, 3, 5], [3, -2, 0, 5e9], [3, -2, 0, 0.5]])
+def test_numbers_match_only_an_equal_key_however_the_keys_are_spaced(keys):
+    wanted = [0.5, -0.0, 1e-20, 3, -2, -3, 4, 5, 6, 1e300, -(2.0**63), np.inf, np.nan]
+    right = table_of(id=np.array(keys, float), row=np.arange(len(keys), dtype=float))
+    found = cells(join_tables(table_of(id=np.array(wanted)), right, "id"))["row"]
+    matches = ([row for row, key in enumerate(keys) if key == number] for number in wanted)
+    assert found == [row for rows in matches for row in rows or [None]]
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 9, 40])
+def test_duplicates_are_told_apart_by_any_one_of_many_columns(width):
+    chance = np.random.default_rng(width)
+    numbers = (chance.random((3_000, width)) < 1 / (width + 1)).astype(float)
+    frame = pd.DataFrame(np.where(chance.random(numbers.shape) < 0.01, np.nan, numbers))
+    frame = frame.rename(columns=str)
+    table = table_of(**{name: frame[name].to_numpy() for name in frame})
+    same(drop_duplicates(table), frame.drop_duplicates())
