@@ -18,8 +18,8 @@ from fitgraph.tables.table import Table
 Numbers = Callable[[Partition], Floats]
 
 _SORTED_WHOLE = 50_000
-# A bracket of this many standard errors misses once in 15,000 times, and is then widened.
-_MARGIN = 4.0
+# A bracket of this many standard errors misses once in 400 times, and is then widened.
+_MARGIN = 3.0
 
 
 class _Bracket(NamedTuple):

@@ -17,7 +17,7 @@ from fitgraph.sdk import InputError, Table, checkpoint
 from fitgraph.tables import codes, steps
 from fitgraph.tables.aggregates import aggregate
 from fitgraph.tables.building import from_coded, gathered, in_stored_order
-from fitgraph.tables.columns import from_numpy, to_floats
+from fitgraph.tables.columns import Mask, from_numpy, to_floats
 from fitgraph.tables.partitions import Partition
 from fitgraph_nodes.table._origins import keeping_origins
 from fitgraph_nodes.table._ranks import keys_of, sorted_rows
@@ -29,7 +29,7 @@ STATISTICS = ("mean", "median", "sum", "sd", *OF_ANY_COLUMN)
 _PARTS = {
     "mean": ("sum", "count"),
     "sd": ("sum", "count", "variance"),
-    "median": ("count",),
+    "median": ("list",),
     "distinct": ("count",),
 }
 _MERGED_BY = {"count_all": "sum", "count": "sum"}
@@ -63,7 +63,7 @@ class _Plan:
             # Arrow lacks some functions for these types.
             as_floats = pa.types.is_null(type_) or pa.types.is_decimal(type_)
             for part in self.parts:
-                if as_floats or part in ("sum", "variance"):
+                if as_floats or part in ("sum", "variance", "list"):
                     cells[f"{part}:{name}"] = column.cast(pa.float64(), safe=False)
                 else:
                     cells[f"{part}:{name}"] = column.cast(type_)
@@ -80,17 +80,21 @@ class _Plan:
         cells = {name: data.column(name) for name in data.column_names[len(self.keys) :]}
         parts = {name: name.partition(":")[0] for name in cells}
         functions = {name: _MERGED_BY.get(part, part) for name, part in parts.items()}
-        functions = {name: how for name, how in functions.items() if how != "variance"}
+        functions = {
+            name: how for name, how in functions.items() if how not in ("variance", "list")
+        }
         found = _aggregated({"group": from_numpy(groups), **cells}, ["group"], functions)
         places = np.empty(found.num_rows, np.intp)
         places[codes.integers(codes.whole(found.column("group")))] = np.arange(found.num_rows)
         found = found.take(from_numpy(places))
-        arrays = [
-            found.column(name)
-            if name in functions
-            else from_numpy(_pooled_variance(data, name.partition(":")[2], groups))
-            for name in cells
-        ]
+        arrays = []
+        for name, part in parts.items():
+            if part == "variance":
+                arrays.append(from_numpy(_pooled_variance(data, name.partition(":")[2], groups)))
+            elif part == "list":
+                arrays.append(_joined_lists(cells[name], order, is_first))
+            else:
+                arrays.append(found.column(name))
         firsts = keys.take(from_numpy(order[is_first]))
         return pa.Table.from_arrays([*firsts.columns, *arrays], data.column_names)
 
@@ -148,8 +152,8 @@ def _grouped(
     for name in names:
         for statistic in statistics:
             checkpoint()
-            if statistic in _OF_ALL_VALUES:
-                values = _of_all_values(table, keys, name, statistic, summary)
+            if statistic == "distinct":
+                values = _distinct(table, keys, name, summary)
             else:
                 values = _of_summary(summary, name, statistic)
             columns.append(values)
@@ -187,6 +191,13 @@ def _pooled_variance(summaries: pa.Table, name: str, groups: Indices) -> Floats:
     return np.asarray(np.bincount(groups, np.where(count > 0, squares, 0)) / counts)
 
 
+def _joined_lists(lists: pa.ChunkedArray, order: Indices, is_first: Mask) -> pa.Array:
+    """One list for each group, from those that its summaries hold."""
+    ordered = codes.whole(lists.take(from_numpy(order)))
+    edges = codes.integers(ordered.offsets)[np.append(is_first, True)]
+    return pa.ListArray.from_arrays(from_numpy(edges), ordered.values)
+
+
 @np.errstate(all="ignore")
 def _of_summary(summary: pa.Table, name: str, statistic: str) -> pa.Array | pa.ChunkedArray:
     def part(which: str) -> Floats:
@@ -198,25 +209,28 @@ def _of_summary(summary: pa.Table, name: str, statistic: str) -> pa.Array | pa.C
         count = part("count")
         spread = np.sqrt(part("variance") * count / (count - 1))
         return from_numpy(np.where(count > 1, spread, np.nan))
+    if statistic == "median":
+        return from_numpy(_medians(codes.whole(summary.column(f"list:{name}"))))
     if statistic in ("count", "sum"):
         return from_numpy(part(statistic))
     return summary.column(f"{statistic}:{name}")
 
 
-def _of_all_values(
-    table: Table, keys: Sequence[str], name: str, statistic: str, summary: pa.Table
-) -> pa.Array:
-    """Sorted by key and then by value, each group is a stretch that ends with its missing cells."""
-    data = gathered(table.select([*keys, name]))
-    sizes, known = (to_floats(summary.column(c)).astype(np.intp) for c in (_SIZE, f"count:{name}"))
-    starts = np.cumsum(sizes) - sizes
-    if statistic == "distinct":
-        is_first = sorted_rows(keys_of(data)).is_first
-        return from_numpy(np.add.reduceat(is_first, starts, dtype=np.float64) - (known < sizes))
-    values = to_floats(data.column(name))
-    if data.num_rows >= _LARGE_GROUP_ROWS * len(sizes):
-        groups = np.split(sorted_rows(keys_of(data.select(keys))).order, starts[1:])
-        return from_numpy(np.array([aggregate("median", values.take(rows)) for rows in groups]))
+def _medians(lists: pa.Array) -> Floats:
+    edges, values = codes.integers(lists.offsets), to_floats(lists.values)
+    if len(values) >= _LARGE_GROUP_ROWS * len(lists):
+        return np.array([aggregate("median", part) for part in np.split(values, edges[1:-1])])
+    # Sorted by group and then by value, each group is a stretch that ends with its missing cells.
+    groups = from_numpy(np.repeat(np.arange(len(lists)), np.diff(edges)))
+    data = pa.Table.from_arrays([groups, lists.values], ["group", "value"])
+    known = np.add.reduceat(~np.isnan(values), edges[:-1], dtype=np.intp)
     values = values.take(sorted_rows(keys_of(data)).order)
-    below, above = starts + np.maximum(known - 1, 0) // 2, starts + known // 2
-    return from_numpy(values[below] / 2 + values[above] / 2)
+    below, above = edges[:-1] + np.maximum(known - 1, 0) // 2, edges[:-1] + known // 2
+    return np.asarray(values[below] / 2 + values[above] / 2)
+
+
+def _distinct(table: Table, keys: Sequence[str], name: str, summary: pa.Table) -> pa.Array:
+    is_first = sorted_rows(keys_of(gathered(table.select([*keys, name])))).is_first
+    sizes, known = (to_floats(summary.column(c)).astype(np.intp) for c in (_SIZE, f"count:{name}"))
+    counts = np.add.reduceat(is_first, np.cumsum(sizes) - sizes, dtype=np.float64)
+    return from_numpy(counts - (known < sizes))

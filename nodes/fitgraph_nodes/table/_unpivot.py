@@ -67,6 +67,8 @@ class _Unpivot:
 
 
 def _each_repeated(cells: pa.ChunkedArray, times: int) -> pa.Array:
+    if kind_of(cells.type) == "text":
+        cells = cells.dictionary_encode()
     return moving.rearranged(cells, lambda values: np.repeat(values, times))
 
 

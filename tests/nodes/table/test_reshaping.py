@@ -220,7 +220,7 @@ def test_a_median_is_exact(values, sorted_whole, monkeypatch):
     assert quantiles_of(values, [0.5]) == [np.nanmedian(values)]
 
 
-@pytest.mark.parametrize("margin", [4, 0.001])
+@pytest.mark.parametrize("margin", [3, 0.001])
 @pytest.mark.parametrize("kind", ["spread", "two values", "rising", "nearly empty"])
 def test_quartiles_are_exact_even_where_the_sample_misleads(kind, margin, monkeypatch):
     monkeypatch.setattr(quantiles, "_MARGIN", margin)
