@@ -49,21 +49,12 @@ class Block(Protocol):
         """Where a row is, for a message: "houses.csv, line 12"."""
 
 
-class Tally(NamedTuple):
-    """What a totals row would be checked against."""
-
-    total: float
-    filled: int
-    last: float
-
-
 @dataclass
 class Reading:
     block: Block
     n_rows: int = 0
     evidence: dict[str, Evidence] = field(default_factory=dict)
     arrays: dict[str, pa.Array] = field(default_factory=dict)
-    tallies: dict[str, Tally] = field(default_factory=dict)
     missing: dict[str, int] = field(default_factory=dict)
 
 
@@ -88,11 +79,6 @@ class BlockReader:
         for name, rule in self.plan.rules.items():
             array, reading.evidence[name] = self._column(parsed.pop(name), rule, index)
             reading.n_rows, reading.missing[name] = len(array), array.null_count
-            if rule.kind == "number" and len(array):
-                values = to_floats(array)
-                with np.errstate(all="ignore"):
-                    total = values.sum(where=values == values) if array.null_count else values.sum()
-                reading.tallies[name] = Tally(total, len(array) - array.null_count, values[-1])
             if self.keep:
                 reading.arrays[name] = array
         return reading

@@ -103,10 +103,10 @@ def survey(sheets: Sequence[Sheet], options: Options, *, keep: bool = True) -> S
         found = _settle(blocks, guess(sample), usual, examined)
     summaries: list[Sequence[int]] = []
     for sheet, (start, stop) in zip(sheets, examined, strict=False):
-        summaries += totals.summaries_by_block(found.examined[start:stop], found.reader)
-        readings = [reading for reading, _ in found.examined[start:stop]]
-        if readings and readings[-1].n_rows - 1 not in summaries[-1]:
-            totals.ask_about_last_row(sheet.layout, readings, found.reader.plan)
+        footer_lines = len(sheet.layout.footer)
+        summaries += totals.summaries_by_block(
+            found.examined[start:stop], found.reader, footer_lines
+        )
     if any(summaries):
         blocks = [
             WithoutRows(block, tuple(rows)) if rows else block

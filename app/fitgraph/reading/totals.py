@@ -1,6 +1,5 @@
 """Find the summary rows of each sheet while its blocks are read, and tell the user of them."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,35 +8,46 @@ from typing import NamedTuple
 import numpy as np
 
 from fitgraph.reading.blocks import Block, BlockReader, Reading
-from fitgraph.reading.layout import Layout
 from fitgraph.reading.outlines import (
-    CLAIMS_A_MEAN,
-    CLAIMS_A_TOTAL,
+    COUNTED,
+    MEAN,
+    MISPLACED,
+    NAMED,
+    ODD,
     Outline,
     columns_to_examine,
     outline,
 )
-from fitgraph.reading.summaries import may_end_in_summaries, may_start_with_a_total, summary_rows
+from fitgraph.reading.summaries import LAST_ROWS, last_row_adds_up, summary_rows
 from fitgraph.reading.types.evidence import Evidence
 from fitgraph.reading.types.rules import Plan
 from fitgraph.reading.types.spellings import Look
 from fitgraph.runtime import memory
 from fitgraph.runtime.context import checkpoint, warn
-from fitgraph.runtime.errors import InputError, listing
+from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.remedies import Change, Remedy
 
-_FIRST_ROWS, _LAST_ROWS = 2000, 200
-_SHORT_COLUMN = 5
+_HEAD_ROWS, _TAIL_ROWS = 2000, 200
+_SHORT_TABLE = 5
+_DWARFS = 10
 _COPIES = 16
 _ROWS_NAMED = 12
 _KEEP = Remedy("Keep as data", Change("footer_lines", 0))
+
+
+class Summaries(NamedTuple):
+    """The `rows` to leave out. The last few may be `labelled` so in vain, or one only `adds_up`."""
+
+    rows: Sequence[int] = ()
+    labelled: int = 0
+    adds_up: bool = False
 
 
 class Examined(NamedTuple):
     """`summaries` is None if they can only be found by looking at the whole sheet."""
 
     reading: Reading
-    summaries: Sequence[int] | None
+    summaries: Summaries | None
 
 
 @dataclass(frozen=True)
@@ -56,42 +66,103 @@ class Examiner:
         arrays = {name: reading.arrays[name] for name in names if reading.n_rows}
         if not self.reader.keep:
             reading.arrays = {}
-        if not arrays:
-            return Examined(reading, ())
-        if first:
-            whole = last and reading.n_rows <= _FIRST_ROWS
-            head = outline({name: cells[:_FIRST_ROWS] for name, cells in arrays.items()}, rules)
-            if (rows := summary_rows(head, whole=whole)) or whole or may_start_with_a_total(head):
-                return Examined(reading, rows if whole else None)
-        tail = {name: cells[-_LAST_ROWS:] for name, cells in arrays.items()}
-        return Examined(
-            reading, None if last and may_end_in_summaries(outline(tail, rules)) else ()
-        )
+        if arrays and first:
+            head = outline({name: cells[:_HEAD_ROWS] for name, cells in arrays.items()}, rules)
+            if last and reading.n_rows <= _HEAD_ROWS:
+                return Examined(reading, _summaries(head))
+            upturned = Outline(head.numbers[:_TAIL_ROWS][::-1], head.marks[:_TAIL_ROWS][::-1])
+            if summary_rows(head, whole=False) or _ends_oddly(upturned) or summary_rows(upturned):
+                return Examined(reading, None)
+        if arrays and last:
+            tail = outline({name: cells[-_TAIL_ROWS:] for name, cells in arrays.items()}, rules)
+            if _ends_oddly(tail):
+                return Examined(reading, None)
+        return Examined(reading, Summaries())
 
 
-def summaries_by_block(sheet: Sequence[Examined], reader: BlockReader) -> list[Sequence[int]]:
-    """The rows to leave out of each of a sheet's blocks, with a warning that names them."""
-    found = [summaries or () for _, summaries in sheet]
+def _ends_oddly(rows: Outline) -> bool:
+    """Whether the end of a long table is worth holding against all of its rows."""
+    if len(rows.marks) <= 2 * LAST_ROWS:
+        return True
+    sizes, marks = np.nan_to_num(np.abs(rows.numbers)), rows.marks
+    before, last = sizes[:-LAST_ROWS].max(axis=0), sizes[-LAST_ROWS:].max(axis=0)
+    named = marks[-LAST_ROWS:].max() > max(ODD, marks[: len(marks) // 2].max())
+    stands_out = marks[-1] > marks[:-LAST_ROWS].max()
+    return bool(named or stands_out or ((last > _DWARFS * before) & (before > 0)).any())
+
+
+def _summaries(table: Outline) -> Summaries:
+    rows = summary_rows(table)
+    if len(table.marks) - 1 in rows[-1:]:
+        return Summaries(rows)
+    return Summaries(rows, _labelled_in_vain(table), last_row_adds_up(table))
+
+
+def _labelled_in_vain(table: Outline) -> int:
+    """How many last rows alone have labels such as Total, and figures that could bear them out.
+
+    Rows may be missing, or a mean be weighted. But no total is less than all of its parts, and no
+    mean of any kind lies near the edge of its rows.
+    """
+    numbers, marks = table
+    count = int((marks[::-1] < NAMED).argmax())
+    row = len(marks) - count + int(marks[-count:].argmax()) if count else 0
+    if not count or marks[row] in (NAMED, COUNTED) or marks[row] in marks[:-count]:
+        return 0
+    fitting = []
+    for value, column in zip(numbers[row], numbers[:-count].T, strict=True):
+        if len(column := column[~np.isnan(column)]) > 1 and not np.isnan(value):
+            central = abs(value - column.mean()) <= column.std() / 2
+            fitting.append(central if marks[row] == MEAN else abs(value) >= np.abs(column).min())
+    borne_out = 2 * sum(fitting) >= len(fitting) + (len(fitting) > 1) > 0
+    return count if borne_out or marks[row] == MISPLACED else 0
+
+
+def summaries_by_block(
+    sheet: Sequence[Examined], reader: BlockReader, footer_lines: int
+) -> list[list[int]]:
+    """The rows to leave out of each of a sheet's blocks. The user is told, or asked."""
     readings = [reading for reading, _ in sheet]
-    if any(summaries is None for _, summaries in sheet):
-        rows = np.array(summary_rows(_whole(readings, reader), whole=True), np.intp)
-        starts = np.cumsum([0, *(reading.n_rows for reading in readings)])
-        parts = np.split(rows, np.searchsorted(rows, starts[1:-1]))
-        found = [(part - start).tolist() for part, start in zip(parts, starts, strict=False)]
-    places = [(r.block, row) for r, rows in zip(readings, found, strict=True) for row in rows]
-    if places:
-        first, *others = (block.place(row) for block, row in places[:_ROWS_NAMED])
-        said = "is a totals row, and was left out. Set footer_lines to 0 to keep it."
-        if others:
-            first += "".join(f", {place.rpartition(' ')[2]}" for place in others)
-            first = re.sub(r"(line|row)( [\d, ]+)$", r"\1s\2", first)
-            first += f" and {len(places) - _ROWS_NAMED:,} more" if places[_ROWS_NAMED:] else ""
-            said = (
-                "are totals or statistics of other rows, and were left out. Set footer_lines to 0 "
-                "to keep them."
-            )
-        warn(f"{first} {said}", [_KEEP])
-    return found
+    if all(summaries for _, summaries in sheet):
+        found = sheet[0].summaries if sheet else None
+    else:
+        found = _summaries(_whole(readings, reader))
+    if not (found and any(found)):
+        return [[] for _ in sheet]
+    starts = np.cumsum([0, *(reading.n_rows for reading in readings)])
+
+    def place(row: int) -> str:
+        block = np.searchsorted(starts, row, "right") - 1
+        return readings[block].block.place(row - starts[block])
+
+    if found.labelled or found.adds_up:
+        count = found.labelled or 1
+        doubt = "looks like a totals row: it holds the sum of the rows above"
+        if found.labelled:
+            doubt = "is labelled like a totals row, but is no sum or statistic of the rows above"
+        message = (
+            f"{place(starts[-1] - count)} {doubt}. Set footer_lines to {footer_lines + count} to "
+            "leave it out, or to 0 to keep it."
+        )
+        remedies = [Remedy("Leave it out", Change("footer_lines", footer_lines + count)), _KEEP]
+        if found.labelled or starts[-1] > _SHORT_TABLE:
+            raise InputError(message, remedies=remedies)
+        warn(message, remedies)
+    if found.rows:
+        warn(_left_out([place(row) for row in found.rows[:_ROWS_NAMED]], len(found.rows)), [_KEEP])
+    parts = np.split(np.array(found.rows, np.intp), np.searchsorted(found.rows, starts[1:-1]))
+    return [(part - start).tolist() for part, start in zip(parts, starts, strict=False)]
+
+
+def _left_out(places: list[str], count: int) -> str:
+    if count == 1:
+        return f"{places[0]} is a totals row, and was left out. Set footer_lines to 0 to keep it."
+    numbers = ", ".join(place.rpartition(" ")[2] for place in places)
+    more = f" and {count - len(places):,} more" if count > len(places) else ""
+    return (
+        f"{re.sub(' [0-9]+$', 's', places[0])} {numbers}{more} are totals or statistics of other "
+        "rows, and were left out. Set footer_lines to 0 to keep them."
+    )
 
 
 def _whole(readings: Sequence[Reading], reader: BlockReader) -> Outline:
@@ -108,69 +179,6 @@ def _whole(readings: Sequence[Reading], reader: BlockReader) -> Outline:
         arrays = reading.arrays or dict(zip(names, reader.read(reading.block, names), strict=True))
         parts.append(outline({name: arrays[name] for name in names}, rules))
     return Outline(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def ask_about_last_row(layout: Layout, readings: Sequence[Reading], plan: Plan) -> None:
-    """Stop at a last row that only claims to be a total, or adds up with little to go on."""
-    readings = [reading for reading in readings if reading.n_rows]
-    if not readings:
-        return
-    final = readings[-1]
-    remedies = [Remedy("Leave it out", Change("footer_lines", len(layout.footer) + 1)), _KEEP]
-    remedy = f"Set footer_lines to {len(layout.footer) + 1} to leave it out, or to 0 to keep it."
-    if final.tallies and _claims_to_sum_up(layout):
-        raise InputError(
-            f"{final.block.place(final.n_rows - 1)} is labelled like a totals row, but is no "
-            f"sum or mean of the rows above. {remedy}",
-            remedies=remedies,
-        )
-    lasts = {n: t.last for n, t in final.tallies.items() if math.isfinite(t.last) and t.last}
-    filled = {name: sum(reading.tallies[name].filled for reading in readings) for name in lasts}
-    adding_up = [
-        name
-        for name, value in lasts.items()
-        if filled[name] > 3
-        and abs(value) != 1
-        and math.isclose(2 * value, sum(r.tallies[name].total for r in readings), rel_tol=1e-9)
-    ]
-    # In a short or sparse table, a column can add up by chance.
-    blank_label = any(final.missing[name] == 1 and name not in lasts for name in plan.rules)
-    long = [name for name in adding_up if filled[name] > _SHORT_COLUMN]
-    telling = len(adding_up) > 1 or any(blank_label or abs(lasts[name]) > 50 for name in long)
-    if telling and 2 * len(adding_up) >= len(lasts):
-        message = (
-            f"{final.block.place(final.n_rows - 1)} looks like a totals row: it holds the sum "
-            f"of the rows above in {listing(adding_up)}. {remedy}"
-        )
-        if long or blank_label:
-            raise InputError(message, remedies=remedies)
-        warn(message, remedies)
-
-
-def _claims_to_sum_up(layout: Layout) -> bool:
-    """Whether only the last row has a label such as Total, and figures that could bear it out.
-
-    Rows may be missing, or a mean be weighted. But no total is less than all of its parts, and no
-    mean of any kind lies near the edge of its rows or counts on from them.
-    """
-    last = layout.last_rows[-1]
-    place = last.filled[0]
-    label = last.cells[place].strip()
-    is_total = re.fullmatch(CLAIMS_A_TOTAL, label)
-    if not (is_total or re.fullmatch(CLAIMS_A_MEAN, label)):
-        return False
-    above = {row.start: row for row in layout.body + layout.last_rows if row.start < last.start}
-    if any(row.cells[place : place + 1] == [last.cells[place]] for row in above.values()):
-        return False
-    rows = [row.numbers(layout.typed) for row in above.values()]
-    fitting = []
-    for i, value in last.numbers(layout.typed).items():
-        if len(column := np.array([row[i] for row in rows if i in row])) > 2:
-            if (np.diff([*column, value]) == 1).all():
-                return False
-            central = abs(value - column.mean()) <= column.std() / 2
-            fitting.append(abs(value) >= np.abs(column).min() if is_total else central)
-    return place in layout.typed or 2 * sum(fitting) >= len(fitting) + (len(fitting) > 1)
 
 
 def ask_about_named_totals(

@@ -115,3 +115,41 @@ def test_random_tables_lose_no_row(read):
 def test_small_values_after_a_run_of_zeros_are_no_sums(read, scale):
     curves = [[max(0, i - start) ** 2 / 7919 * scale for start in (12, 13, 14)] for i in range(60)]
     assert read(text_of(curves)).n_rows == 60
+
+
+def test_a_country_and_its_regions_above_their_states_are_left_out(read):
+    states = observations(random.Random(2), 12)
+    regions = [summary(name, sum, states[i : i + 4]) for name, i in (("N", 0), ("E", 4), ("S", 8))]
+    with step() as said:
+        table = cells(read(text_of([summary("Land", sum, states), *regions, *states])))
+    assert table["x"] == [row[1] for row in states]
+    assert "lines 2, 3, 4, 5 are totals" in said.warnings[0]
+
+
+def test_the_means_of_figures_that_were_rounded_afterwards_are_found(read):
+    rng, rows, kept = random.Random(3), [], []
+    for _ in range(4):
+        members = [[name, rng.uniform(5, 90), rng.uniform(5, 90)] for name in NAMES[:5]]
+        rounded = [[name, round(x, 1), round(y, 1)] for name, x, y in members]
+        rows += [*rounded, summary("Mean", statistics.mean, members)]
+        kept += rounded
+    with step():
+        assert cells(read(text_of(rows)))["x"] == [row[1] for row in kept]
+
+
+@pytest.mark.parametrize("last", ["% RSD,71.5,12.25\n", "Mean,480,51.5\nSD,12,1.25\n"])
+def test_statistics_that_the_rows_do_not_bear_out_are_asked_about(read, last):
+    rows = [[i + 1, *row[1:]] for i, row in enumerate(observations(random.Random(4), 9))]
+    with pytest.raises(InputError, match="line 11 is labelled like") as asked:
+        read(text_of(rows) + last)
+    assert (
+        read(text_of(rows) + last, footer_lines=asked.value.remedies[0].changes[0].value).n_rows
+        == 9
+    )
+
+
+def test_near_copies_with_a_common_label_such_as_std_stay(read):
+    rng, rows = random.Random(5), []
+    for _, x, y in observations(rng, 30):
+        rows += [[rng.choice(["std", "std", "turbo", "electric"]), x, y] for _ in range(3)]
+    assert read(text_of(rows)).n_rows == 90

@@ -87,11 +87,11 @@ _DURATION = (
     r"(?:(\d{1,9}+) ?d(?:ays?)?,? ?)?(?:(\d{1,9}+) ?(?:h(?:rs?|ours?)?|:) ?)?"
     r"(?:(\d{1,9}+) ?(?:m(?:ins?)?|:)? ?)?(?:(\d{1,9}+(?:\.\d{1,9}+)?) ?s?)?"
 )
-TOTAL_WORDS = (
-    "(?:grand |sub[- ]?|sous[- ])?total[es]?|totaal|sum|summa|somme|(?:zwischen|gesamt)?summe"
-    "|(?:ins)?gesamt|итого|всего|[合小总總][计計]"
+TOTAL_WORDS = frozenset(
+    {"total", "totals", "totale", "totaal", "subtotal", "subtotals", "sum", "summa", "somme"}
+    | {"summe", "zwischensumme", "gesamtsumme", "gesamt", "insgesamt", "итого", "всего"}
+    | {"合计", "合計", "小计", "小計", "总计", "總計", "総計"}
 )
-_TOTAL = re.compile(rf"(?:{TOTAL_WORDS}):?", re.I)
 _LONGEST_NUMBER = 400
 _EXACT_DIGITS = 15
 
@@ -171,7 +171,9 @@ def form_of(cell: str) -> Form:
         return Form(Look.CLOCK)
     if text[0].isdecimal() and re.fullmatch(_DURATION, text):
         return Form(Look.MEASURE, "h")
-    return Form(Look.TOTAL if _TOTAL.fullmatch(text) else Look.WORDS)
+    *before, last = folded.rstrip(":").replace("-", " ").split() or [""]
+    is_total = last in TOTAL_WORDS and before in ([], ["grand"], ["sub"], ["sous"])
+    return Form(Look.TOTAL if is_total else Look.WORDS)
 
 
 def _number(text: str, start: int) -> Form | None:
