@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from fitgraph.modelling.fitting import suitable_threads
 from fitgraph.modelling.generalized.fitting import fit_generalized
 from fitgraph.modelling.generalized.result import GeneralizedFit
 from fitgraph.modelling.inference import require_terms, wald_size
@@ -109,7 +110,7 @@ def _likelihood_ratio(model: Model, fitted: GeneralizedFit) -> Loss:
             return 0.0, 0.0
         deviance, size = math.nan, 0.0
         if rest := _others(model, dropped):
-            with step(quiet=True):
+            with step(quiet=True), suitable_threads(training):
                 family = "poisson" if at_limit else known.family
                 smaller = fit_generalized(training, family, monomials=rest, theta=known.theta)
             deviance, size = smaller.deviance, smaller.n_parameters

@@ -1,6 +1,6 @@
 """From a method and some rows to a model."""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -24,6 +24,8 @@ from fitgraph.tables.vector import Vector
 # In rows times terms squared. Below this range BLAS starts no threads. Within it they mostly wait
 # for one another, which makes a fit six times slower while other programs are busy.
 _LEAST_THREADED, _LEAST_WORTH_THREADS = 10**6, 10**9
+# Partitions have threads already. Between passes, BLAS's gain only on matrices as wide as this.
+_WIDE_TERMS = 1_000
 
 
 def fit(method: FitMethod, features: Features, target: Vector, **roles: Vector | None) -> Model:
@@ -56,10 +58,17 @@ def refit(method: FitMethod, training: Training) -> Model:
             "Matrix.SolveLinearEquation, or give the column as a plain term.",
             "features",
         )
-    work = training.features.table.n_rows * len(training.design.names) ** 2
-    with one_blas_thread() if _LEAST_THREADED < work < _LEAST_WORTH_THREADS else nullcontext():
+    with suitable_threads(training):
         fitted = method.fit(training)
     return model_of(method, training, fitted)
+
+
+def suitable_threads(training: Training) -> AbstractContextManager[None]:
+    """Keep BLAS to one thread, unless a fit of these rows gains by more."""
+    ids, terms = training.features.table.row_ids, len(training.design.names)
+    work = ids.n_rows * terms**2
+    gains = work >= _LEAST_WORTH_THREADS and (len(ids.kept) == 1 or terms >= _WIDE_TERMS)
+    return nullcontext() if gains or work <= _LEAST_THREADED else one_blas_thread()
 
 
 def model_of(method: FitMethod, training: Training, fitted: Fitted) -> Model:

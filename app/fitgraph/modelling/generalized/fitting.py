@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -37,7 +36,6 @@ from fitgraph.numerics.families import Binomial
 from fitgraph.numerics.least_squares import solve
 from fitgraph.numerics.relations import Relations
 from fitgraph.runtime.context import note, warn
-from fitgraph.runtime.parallel import one_blas_thread
 
 # Rows are kept between passes if that copies no more than this.
 _HELD_BYTES = 64 * 2**20
@@ -47,7 +45,6 @@ _SETTLED_IF_SMALL, _SETTLED_IF_LARGE = 1e-10, 5e-7
 _MOST_SMOOTHINGS = 30
 # Counts vary too much if a test says so at about 0.001, and it matters to the limits.
 _EXCESS_Z, _EXCESS_P, _EXCESS_RATIO = 3.1, 0.001, 1.2
-_WIDE_COLUMNS = 1_000
 _ROUNDING = 1e-8
 
 
@@ -63,10 +60,7 @@ def fit_generalized(
     For a test between nested fits, `monomials` narrows the design to some of its terms, and
     `theta` holds a negative binomial's θ at the larger fit's.
     """
-    # On so few columns, the threads of BLAS spend longer waiting than working.
-    narrow = len(training.design.names) < _WIDE_COLUMNS
-    with one_blas_thread() if narrow else nullcontext():
-        fitted = _fit(training, name, monomials, theta)
+    fitted = _fit(training, name, monomials, theta)
     for finding in fitted.findings():
         warn(finding.message, finding.remedies)
     return fitted
