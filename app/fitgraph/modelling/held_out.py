@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from fitgraph.modelling.fitting import refit
+from fitgraph.modelling.fitting import refit, suitable_threads
 from fitgraph.modelling.folds import Folds, by_fold, fold_labels
 from fitgraph.modelling.inference import covariance_of
 from fitgraph.modelling.method import FitMethod
@@ -83,10 +83,11 @@ def held_out_errors(method: FitMethod, training: Training, trial: Trial) -> Tall
         _by_refitting(tally, method, training, trial, _by_leverage(tally, method, training, trial))
         return tally
     limits.require_within(folds.count, limits.FOLDS, "folds to fit", "Use k-fold with 10 folds.")
-    fits = method.held_out(training, folds) if fixed else {}
-    if fits:
-        table = training.table.where(trial.scored)
-        tally.add(trial, trial.scored, table, partial(_by_own_fold, training.reader, fits))
+    with suitable_threads(training):
+        fits = method.held_out(training, folds) if fixed else {}
+        if fits:
+            table = training.table.where(trial.scored)
+            tally.add(trial, trial.scored, table, partial(_by_own_fold, training.reader, fits))
     _by_refitting(tally, method, training, trial, [f for f in folds.tested if f not in fits])
     return tally
 
@@ -116,7 +117,7 @@ def _scored(
     if len(folds):
         # Only their totals are used.
         weighted = away if weights is None else away * weights
-        sums[[AWAY, AWAY_SQUARED], folds[0]] = weighted.sum(), weighted @ away
+        sums[[AWAY, AWAY_SQUARED], folds[0]] = weighted.sum(), (weighted * away).sum()
     ranked, has_trials = [], SCORE_TRIALS in data.column_names
     if has_trials or is_yes_or_no(actual):
         trials = to_floats(data.column(SCORE_TRIALS))[known] if has_trials else np.ones(len(folds))

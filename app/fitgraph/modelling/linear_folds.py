@@ -20,10 +20,23 @@ from fitgraph.tables.partitions import Partition
 
 # A fold's solution is not refined, so beyond this condition number the fold is fitted in full.
 _SAFE_CONDITION = 1e6
+# The folds' summaries of a sweep's widest model are kept for the others, up to this size.
+_SHARED_CELLS = 1_000_000
 
 
 def fold_summaries(system: LinearSystem, folds: Folds, stable: bool) -> list[Summary]:
     """One pass, whatever the number of folds. The rows must be complete."""
+    wider = None if stable else system.wider
+    if wider is None or folds.count * wider.system.basis.size**2 > _SHARED_CELLS:
+        return _by_a_pass(system, folds, stable)
+    found = wider.system.training.found
+    labels, summaries = found.get(Folds, ((), ()))
+    if len(summaries) != folds.count or not all(map(np.array_equal, labels, folds.labels)):
+        labels, summaries = found[Folds] = folds.labels, _by_a_pass(wider.system, folds, stable)
+    return [summary.narrowed(wider.columns) for summary in summaries]
+
+
+def _by_a_pass(system: LinearSystem, folds: Folds, stable: bool) -> list[Summary]:
     training, width = system.training, system.basis.size + 1
     cells = folds.count * width * (min(width, training.table.n_rows) if stable else width)
     remedy = "Use fewer folds or terms."

@@ -6,16 +6,13 @@ left out or an error message, is left to be fitted alone.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from fitgraph.modelling.features import Features
-from fitgraph.modelling.fitting import model_of, training_for
 from fitgraph.modelling.headings import heading_of
 from fitgraph.modelling.linear_system import (
     SMALLEST_RANGE,
@@ -24,14 +21,12 @@ from fitgraph.modelling.linear_system import (
     Solved,
     weighted_blocks,
 )
-from fitgraph.modelling.method import FitMethod
-from fitgraph.modelling.model import Fit
 from fitgraph.modelling.training import Extent, Stretches, Training
 from fitgraph.numerics.arrays import Floats, triangle_of
 from fitgraph.numerics.basis import BLOCK_CELLS, Basis
-from fitgraph.numerics.least_squares import SMALL_CELLS, Solution, solve_triangles
+from fitgraph.numerics.least_squares import Solution, solve_triangles
 from fitgraph.numerics.summary import Summary
-from fitgraph.runtime.context import checkpoint, step
+from fitgraph.runtime.context import checkpoint
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.parallel import one_blas_thread
 from fitgraph.tables.groups import one_after_another
@@ -43,49 +38,25 @@ _FEWEST_TABLES = 5
 _MOST_MAGNIFIED = 1e4
 
 
-def least_squares_together(
-    method: FitMethod, runs: Sequence[Mapping[str, Any]]
-) -> dict[int, Callable[[], Fit]]:
-    """For `Together`. Each run has `features`, `target` and `weights`."""
+def solved_in_stacks(trainings: Mapping[int, Training]) -> dict[int, Solved]:
+    """For those of some small trainings that need no refinement, by the same keys."""
     alike: dict[Hashable, dict[int, Training]] = defaultdict(dict)
-    for place, run in enumerate(runs):
-        if (training := _small_training(method, **run)) is not None:
+    for place, training in trainings.items():
+        if _can_join(training):
             alike[_kind_of(training)][place] = training
-    finishers: dict[int, Callable[[], Fit]] = {}
-    with one_blas_thread():
-        for trainings in alike.values():
-            for places in _batches(trainings) if len(trainings) >= _FEWEST_TABLES else ():
-                found = _solved([trainings[place] for place in places])
-                finishers |= {places[i]: partial(_fit, method, each) for i, each in found.items()}
-    return finishers
+    found: dict[int, Solved] = {}
+    for members in alike.values():
+        for places in _batches(members) if len(members) >= _FEWEST_TABLES else ():
+            with one_blas_thread():
+                solved = _solved([members[place] for place in places])
+            found |= {places[number]: each for number, each in solved.items()}
+    return found
 
 
-def _fit(method: FitMethod, solved: Solved) -> Fit:
-    return Fit.of(model_of(method, solved.system.training, solved.unrefined()))
-
-
-def _small_training(
-    method: FitMethod, features: object, target: object, weights: object
-) -> Training | None:
-    """None also if there is anything to say of it."""
-    if not (isinstance(features, Features) and isinstance(target, Vector)):
-        return None
-    if not (weights is None or isinstance(weights, Vector)):
-        return None
-    if not features.reader.columns:
-        return None
-    table, terms = features.table, len(features.design.names)
-    if features.design.has_smooths or not terms < table.n_rows <= SMALL_CELLS // terms:
-        return None
-    vectors = [target] if weights is None else [target, weights]
-    if table.streamed or any(vector.row_ids is not table.row_ids for vector in vectors):
-        return None
-    try:
-        with step() as said:
-            training = training_for(method, features, target, weights=weights)
-    except InputError:
-        return None
-    return None if said.warnings or said.notes else training
+def _can_join(training: Training) -> bool:
+    features = training.features
+    has_rows = features.table.n_rows > len(features.design.names)
+    return has_rows and bool(features.reader.columns) and not features.table.streamed
 
 
 def _kind_of(training: Training) -> Hashable:

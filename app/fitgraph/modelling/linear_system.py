@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from fitgraph.modelling.linear_fit import LeastSquaresFit, LinearFit
 from fitgraph.modelling.results import Covariance, Squares
 from fitgraph.modelling.training import CaseReader, Training
 from fitgraph.numerics import least_squares
-from fitgraph.numerics.arrays import EPSILON, Floats, distinct
+from fitgraph.numerics.arrays import EPSILON, Floats, Indices, distinct
 from fitgraph.numerics.basis import Basis, Monomial
 from fitgraph.numerics.double_double import DoubleDouble
 from fitgraph.numerics.indicators import by_level
@@ -47,6 +47,16 @@ class PassTotals:
 
 
 @dataclass(frozen=True, eq=False)
+class Wider:
+    """A system of the same rows whose `columns` are a narrower `basis`, and so share its passes."""
+
+    system: "LinearSystem"
+    totals: PassTotals
+    columns: Indices
+    basis: Basis
+
+
+@dataclass(frozen=True, eq=False)
 class LinearSystem:
     """Start with `LinearSystem.of(training)`. Then take `totals` and work on their summary, or
     take the least-squares answer from `independent`. `result` makes a `LinearFit` of any weights.
@@ -62,6 +72,9 @@ class LinearSystem:
         cls, training: Training, monomials: Sequence[Monomial] | None = None, careful: bool = False
     ) -> "LinearSystem":
         """`monomials` narrows the design to some of its terms."""
+        wider: Wider | None = training.found.get(Wider)
+        if wider and monomials is None and not careful:
+            return cls(training, wider.basis, wider.system.careful)
         terms = training.design.monomials if monomials is None else tuple(monomials)
         careful = careful or _is_small(training, len(terms)) or _has_high_powers(terms)
         if (key := (Basis, terms, careful)) not in training.found:
@@ -88,12 +101,19 @@ class LinearSystem:
         """With fewer rows than terms, the triangle is the smaller summary."""
         return self.small or self.training.table.n_rows < self.basis.size
 
+    @property
+    def wider(self) -> Wider | None:
+        wider: Wider | None = self.training.found.get(Wider)
+        return wider if wider and wider.basis is self.basis else None
+
     def with_careful_basis(self) -> "LinearSystem":
         return self if self.careful else self.of(self.training, self.basis.monomials, careful=True)
 
     def totals(self, stable: bool | None = None) -> PassTotals:
         """One pass. Unless told, it takes the stable route only where that costs nothing."""
         stable = self.stable_is_cheap if stable is None else stable
+        if (wider := self.wider) and not stable:
+            return replace(wider.totals, summary=wider.totals.summary.narrowed(wider.columns))
         return self._checked(self.training.reduce(partial(_totals, self.basis, stable)))
 
     def held_rows(self) -> PassTotals:
@@ -288,7 +308,7 @@ def weighted_blocks(basis: Basis, cases: Cases) -> Iterator[Floats]:
 
 
 def _is_small(training: Training, terms: int) -> bool:
-    return training.table.n_rows * terms <= least_squares.SMALL_CELLS
+    return training.features.table.n_rows * terms <= least_squares.SMALL_CELLS
 
 
 def _has_high_powers(terms: Sequence[Monomial]) -> bool:

@@ -210,6 +210,12 @@ class Basis:
             matrix[self.intercept] += np.array(self.centres) @ matrix
         return matrix
 
+    def narrowed(self, columns: Sequence[int]) -> "Basis":
+        """Those columns alone."""
+        centres = tuple(self.centres[column] for column in columns) if self.centres else ()
+        monomials = tuple(self.monomials[column] for column in columns)
+        return Basis(monomials, self.families, centres, self.target_shift)
+
     def involves(self, columns: Collection[int], terms: Collection[int]) -> bool:
         """Whether any of these columns converts to a share of any of those terms."""
         return any(term in terms for column in columns for term, _ in self._in_terms[column])

@@ -3,11 +3,11 @@
 Summaries merge, so threads, folds, files and machines all use the same one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fitgraph.numerics.arrays import Floats, triangle_of
+from fitgraph.numerics.arrays import Floats, Indices, triangle_of
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,6 +43,11 @@ class Summary:
         rows = self.rows + other.rows
         weight = self.mean_weight * self.rows + other.mean_weight * other.rows
         return Summary(matrix, rows, self.stable, weight / rows)
+
+    def narrowed(self, columns: Indices) -> "Summary":
+        """Of some columns and the target. It must not be `stable`."""
+        places = np.append(columns, -1)
+        return replace(self, matrix=self.matrix[places][:, places])
 
     def square_root(self) -> Floats:
         """A small matrix with the same cross-products as the rows, so the same fits and costs."""

@@ -7,7 +7,7 @@ from fitgraph.modelling.linear_folds import (
     folds_with_every_level,
     least_squares_folds,
 )
-from fitgraph.modelling.linear_groups import least_squares_together
+from fitgraph.modelling.linear_lists import least_squares_together
 from fitgraph.modelling.linear_system import LinearSystem, PassTotals, Solved, summarise
 from fitgraph.modelling.penalties import choose_penalty, standardiser
 from fitgraph.numerics.arrays import nonzero, norms
