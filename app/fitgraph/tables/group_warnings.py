@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fitgraph.runtime.context import warn
-from fitgraph.runtime.errors import counted, listing
+from fitgraph.runtime.errors import listing
 from fitgraph.runtime.remedies import Remedy
 
-_IN_FULL, _NAMED = 3, 50
+_IN_FULL, _NAMED = 3, 20
 _QUOTED_OR_NUMBER = re.compile(r'("[^"]*")|-?\d[\d,.]*(?: rows?\b)?')
 
 
@@ -25,19 +25,23 @@ class GroupWarnings:
         self._alike: dict[str, list[_Warning]] = {}
 
     def add(self, group: str, message: str, remedies: Sequence[Remedy] = ()) -> None:
-        without_numbers = _QUOTED_OR_NUMBER.sub(r"\1", message)
-        self._alike.setdefault(without_numbers, []).append(_Warning(group, message, remedies))
+        """Warnings are alike if their first sentences differ only in numbers."""
+        kind = _QUOTED_OR_NUMBER.sub(r"\1", message).partition(". ")[0]
+        self._alike.setdefault(kind, []).append(_Warning(group, message, remedies))
 
     def report(self, group_count: int) -> None:
         """The rarest kinds come first."""
         for alike in sorted(self._alike.values(), key=len):
-            first, groups = alike[0], dict.fromkeys(each.group for each in alike)
-            if 1 < len(groups) == group_count and all(w.message == first.message for w in alike):
-                warn(f"In every group: {first.message}", first.remedies)
-                continue
-            shown = alike if len(groups) <= _IN_FULL + 1 else alike[:_IN_FULL]
-            for each in shown:
-                warn(f"{each.group}: {each.message}", each.remedies)
-            if rest := list(dict.fromkeys(each.group for each in alike[len(shown) :])):
-                names = "" if len(groups) == group_count else f": {listing(rest, _NAMED)}"
-                warn(f"As for {shown[-1].group}, so for {counted(len(rest), 'more group')}{names}.")
+            (group, message, remedies), *_ = alike
+            _, *others = groups = dict.fromkeys(each.group for each in alike)
+            if 1 < len(groups) == group_count and all(each.message == message for each in alike):
+                warn(f"In every group: {message}", remedies)
+            elif len(groups) <= _IN_FULL:
+                for each in alike:
+                    warn(f"{each.group}: {each.message}", each.remedies)
+            elif len(groups) == group_count:
+                warn(f"In every group, as in {group}: {message}", remedies)
+            else:
+                share = f"{len(groups):,} of {group_count:,} groups"
+                rest = listing(others, _NAMED)
+                warn(f"In {share}, as in {group}: {message} The others are {rest}.", remedies)

@@ -8,15 +8,15 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from fitgraph.numerics.arrays import Indices
+from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.runtime import limits, memory
 from fitgraph.runtime.context import checkpoint
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import levels, steps
 from fitgraph.tables.codes import stacked
 from fitgraph.tables.columns import declared_levels
-from fitgraph.tables.moving import taken
-from fitgraph.tables.partitions import MemoryPiece, Store
+from fitgraph.tables.moving import rearranged
+from fitgraph.tables.partitions import MemoryPiece, Partition, Store
 from fitgraph.tables.rows import RowIds, RowMask
 from fitgraph.tables.table import PARTITION_ROWS, Table
 
@@ -26,7 +26,7 @@ _CHOSEN_CELLS = 20_000_000
 
 def level_codes(table: Table, column: str) -> tuple[list[str], list[Indices]]:
     """The levels in order, and for each partition its rows' places among them, or -1 for none."""
-    parts = list(table.select([column]).map(levels.encode_partition))
+    parts = list(table.select([column]).map(_encoded))
     known = {v for codes, values in parts for v in levels.present(codes[~np.isnan(codes)], values)}
     limits.require_within(len(known), limits.LIST_ITEMS, "groups", "Choose another column.")
     names = levels.in_order(known, declared_levels(table.schema.field(column)))
@@ -71,12 +71,20 @@ def split_by_code(table: Table, codes: list[Indices], count: int) -> Iterator[Ta
 
 
 def _moved(rows: Indices, table: Table) -> Table:
-    data = table.to_arrow()
+    """Text is moved as codes, where it has them, and spelt out afterwards."""
+    data = stacked([partition.read(coded=True) for partition in table.partitions()])
     memory.reserve(data.nbytes, "A copy of the rows in groups", "Select fewer columns first.")
-    columns = map_partitions(
-        lambda place: taken(data.select([place]), rows)[0], range(data.num_columns)
-    )
-    return Table.from_arrow(pa.Table.from_arrays(list(columns), schema=data.schema))
+    places = rows if table.row_ids.keys is None else table.row_ids.order[rows]
+    columns = map_partitions(partial(_taken, places), data.columns)
+    return Table.from_arrow(pa.Table.from_arrays(list(columns), schema=table.schema))
+
+
+def _taken(places: Indices, cells: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    return rearranged(cells, lambda values: values.take(places))
+
+
+def _encoded(partition: Partition) -> tuple[Floats, list[object]]:
+    return levels.encode(partition.read(coded=True).column(0))
 
 
 def _sliced(start: int, stop: int, table: Table) -> Table:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, TypeVar, overload
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from fitgraph.numerics.arrays import Indices
 from fitgraph.runtime.errors import counted
 from fitgraph.runtime.memory import size_of
 from fitgraph.tables.base import Value
+from fitgraph.tables.columns import from_strings
 from fitgraph.tables.moving import taken
 from fitgraph.tables.record import Record
 from fitgraph.tables.table import Table
@@ -114,11 +115,17 @@ def stacked_tables(tables: Items[Table]) -> Table:
 
 def with_labels(data: pa.Table, items: Items[object], owners: Indices) -> Table:
     """Rows that each come of the item at its place in `owners`, after that item's labels."""
-    labels = taken(Table.from_columns(items.label_columns()).to_arrow(), owners)
+    named = {name: _as_arrow(cells) for name, cells in items.label_columns().items()}
+    labels = taken(Table.from_columns(named).to_arrow(), owners)
     for place, name in enumerate(labels.column_names):
         free = f"{name} (label)" if name in data.column_names else name
         data = data.add_column(place, free, labels.column(name))
     return Table.from_arrow(data)
+
+
+def _as_arrow(cells: list[Any]) -> Any:
+    """Arrow's own conversion of a list would import pandas."""
+    return from_strings(cells) if all(isinstance(cell, str) for cell in cells) else cells
 
 
 def _settings(label: str) -> dict[str, object]:

@@ -115,16 +115,20 @@ def test_warnings_count_each_groups_own_rows_and_are_not_repeated_without_end():
     chance = np.random.default_rng(2)
     frame = pd.DataFrame(chance.normal(size=(400, 2)), columns=["x", "y"])
     frame = frame.assign(store=np.arange(400) // 20, z=1.0)
-    frame.loc[[0, 1, 20, 40, 60, 80, 100], "x"] = np.nan
+    frame.loc[[0, 1, 20, 40, 60, 80], "x"] = np.nan
     groups = nodes.split_by_group(frame, "store")
 
     with running_in(Context()) as said:
         fitted(groups, "y", "x")
     assert said.warnings == [
-        'store=0: Left out 2 of 20 rows as incomplete. Missing: "x" in 2.',
-        'store=1: Left out 1 of 20 rows as incomplete. Missing: "x" in 1.',
-        'store=2: Left out 1 of 20 rows as incomplete. Missing: "x" in 1.',
-        'As for store=2, so for 3 more groups: "store=3", "store=4", "store=5".',
+        'In 5 of 20 groups, as in store=0: Left out 2 of 20 rows as incomplete. Missing: "x" in 2. '
+        'The others are "store=1", "store=2", "store=3", "store=4".'
+    ]
+    with running_in(Context()) as said:
+        fitted(groups[3:], "y", "x")
+    assert said.warnings == [
+        f'store={store}: Left out 1 of 20 rows as incomplete. Missing: "x" in 1.'
+        for store in (3, 4)
     ]
     with running_in(Context()) as said:
         fitted(groups, "y", "z")
