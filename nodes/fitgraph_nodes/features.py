@@ -127,6 +127,8 @@ def _numeric_columns(
     table: Table, target: Expression | None, vector: Vector | None
 ) -> tuple[Expression, ...]:
     taken = set(bind(target, table).columns) if target else set()
+    # Within a group, the column that it was split by is constant.
+    taken.update(table.row_ids.split_by)
     others = [field for field in table.schema if field.name not in taken]
     usable = [
         field.name

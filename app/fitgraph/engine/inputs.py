@@ -43,7 +43,7 @@ def gather(
                 waiting = waiting or NodeResult(State.STALE, message=upstream.message)
             elif not upstream.ok:
                 waiting = NodeResult(State.BLOCKED, message="Waiting for an input", port=name)
-            elif upstream.outputs.get(source.name, ()) is None:
+            elif _is_nothing(upstream.outputs.get(source.name, ())):
                 raise InputError(
                     f'The node before this gives no "{source.name}" yet. Choose one there.', name
                 )
@@ -66,6 +66,13 @@ def gather(
         message = spec.lacking(missing)
         return NodeResult(State.INCOMPLETE, message=message, port=missing[0])
     return waiting or (inputs, parts)
+
+
+def _is_nothing(value: object) -> bool:
+    """As a builder's target is until one is chosen, also for each of some groups."""
+    if isinstance(value, Items) and value.groups:
+        return all(item is None for item in value)
+    return value is None
 
 
 def paths_to_read(

@@ -7,10 +7,10 @@ from pathlib import PurePath
 
 from fitgraph.document.graph import Lacing
 from fitgraph.runtime import limits, memory
-from fitgraph.runtime.context import note, progress, step, warn
+from fitgraph.runtime.context import Context, note, progress, step, warn
 from fitgraph.runtime.errors import FitgraphError, InputError, listing
 from fitgraph.sdk import ForGroups, Items, NodeSpec, Record, Together
-from fitgraph.tables.group_warnings import GroupWarnings
+from fitgraph.tables.group_messages import GroupMessages
 from fitgraph.tables.text import text_of
 
 Runner = Callable[[Mapping[str, object]], tuple[object, ...]]
@@ -50,21 +50,28 @@ def call(
     if (together := _for_groups(spec, lists, single)) is not None:
         return together
     lists = _in_common_groups(lists) if lacing == "match" else lists
+    return _for_each(spec, run, single, lists, lacing)
+
+
+def _for_each(
+    spec: NodeSpec,
+    run: Runner,
+    single: Mapping[str, object],
+    lists: Mapping[str, Items[object]],
+    lacing: Lacing,
+) -> tuple[object, ...]:
     # A writer that fails for one group has not done its job.
     grouped = None if spec.write_ports else next((n for n in lists if lists[n].groups), None)
     runs = _pair({name: len(items) for name, items in lists.items()}, lacing)
     _require_a_file_each(spec, lists, runs)
-    arguments = [
-        {name: lists[name][place] for name, place in zip(lists, places, strict=True)}
-        for places in runs
-    ]
+    chosen = [dict(zip(lists, places, strict=True)) for places in runs]
+    arguments = [{name: lists[name][place] for name, place in each.items()} for each in chosen]
     prepared = _prepared(spec, single, arguments)
     results, labels, groups = [], [], []
     failures: list[InputError] = []
-    made, of_groups = memory.Tally(), GroupWarnings()
-    for number, places in enumerate(runs):
-        chosen = dict(zip(lists, places, strict=True))
-        label = _joined(_label(name, lists[name], place) for name, place in chosen.items())
+    made, of_groups = memory.Tally(), GroupMessages()
+    for number, places in enumerate(chosen):
+        label = _joined(_label(name, lists[name], place) for name, place in places.items())
         prefix = label or f"item {number + 1}"
         try:
             with step(number, len(runs)) as said:
@@ -78,23 +85,26 @@ def call(
             failures.append(InputError(f"{prefix}: {error}", at_fault, remedies))
             if grouped is None or len(failures) == len(runs):
                 raise failures[0] from error
+            of_groups.failed(prefix, str(error), remedies)
             continue
         made.add(memory.size_of(results[-1]), "This list", _SHORTEN, len(runs) - number - 1)
-        for message in said.warnings:
-            if grouped:
-                of_groups.add(prefix, message, said.remedies.get(message, ()))
-            else:
-                warn(f"{prefix}: {message}", said.remedies.get(message, ()))
-        for message in said.notes if number < _NOTED_ITEMS else ():
-            note(f"{prefix}: {message}", said.remedies.get(message, ()))
+        if grouped:
+            of_groups.add(prefix, said)
+            groups.append(lists[grouped].groups[places[grouped]])
+        else:
+            _pass_on(prefix, said, with_notes=number < _NOTED_ITEMS)
         labels.append(label)
-        groups += [lists[grouped].groups[chosen[grouped]]] if grouped else []
         progress((number + 1) / len(runs))
-    of_groups.report(len(results))
-    for failure in failures:
-        warn(f"Left out {failure}", failure.remedies)
+    of_groups.report()
     columns = zip(*results, strict=True) if results else [()] * len(spec.outputs)
     return tuple(Items(column, labels, groups) for column in columns)
+
+
+def _pass_on(prefix: str, said: Context, *, with_notes: bool) -> None:
+    for message in said.warnings:
+        warn(f"{prefix}: {message}", said.remedies.get(message, ()))
+    for message in said.notes if with_notes else ():
+        note(f"{prefix}: {message}", said.remedies.get(message, ()))
 
 
 def _for_groups(

@@ -12,7 +12,7 @@ from fitgraph.runtime import memory
 from fitgraph.runtime.context import progress, step, warn
 from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.tables.columns import fold_name, from_numpy, to_floats
-from fitgraph.tables.group_warnings import GroupWarnings
+from fitgraph.tables.group_messages import GroupMessages
 from fitgraph.tables.groups import level_codes, sorted_by_code
 from fitgraph.tables.items import Items
 from fitgraph.tables.moving import taken
@@ -46,7 +46,7 @@ def routed(models: Items[Model], table: Table, answer: Callable[[Model, Table], 
         names = answer(models[0], Table.from_arrow(rows.head(1))).names
     memory.reserve(8 * len(names) * table.n_rows, "The predictions", "Use fewer rows at a time.")
     found: list[Floats] = []
-    said = GroupWarnings()
+    said = GroupMessages()
     reading = rows.map(Partition.read)
     # A model has a fixed cost for each call, so it gets its rows from many partitions at once.
     count = max(1, _CELLS_AT_ONCE // (len(rows.names) * max(1, *map(len, codes))))
@@ -61,7 +61,7 @@ def routed(models: Items[Model], table: Table, answer: Callable[[Model, Table], 
                 answers[:, order[start:stop]] = _answered(label, known[level], part, answer, said)
             progress((first + len(parts) * stop / max(1, edges[-1])) / len(codes))
         found += np.split(answers, np.cumsum([len(part) for part in parts[:-1]], dtype=np.intp), 1)
-    said.report(len(known))
+    said.report()
     strange = [place for place, level in enumerate(levels) if level not in known]
     if lost := sum(int(np.isin(own, [-1, *strange]).sum()) for own in codes):
         lacking = listing(f"{column}={levels[place]}" for place in strange)
@@ -98,13 +98,12 @@ def _answered(
     model: Model,
     rows: Table,
     answer: Callable[[Model, Table], Table],
-    warnings: GroupWarnings,
+    messages: GroupMessages,
 ) -> list[Floats]:
     try:
         with step(quiet=True) as said:
             columns = answer(model, rows).to_arrow().columns
     except InputError as error:
         raise InputError(f"{label}: {error}", error.port, error.remedies) from error
-    for message in said.warnings:
-        warnings.add(label, message)
+    messages.add(label, said)
     return [to_floats(cells) for cells in columns]

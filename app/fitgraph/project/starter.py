@@ -176,7 +176,8 @@ def _graph(source: Node, reader: NodeSpec, target: str, plan: "Plan") -> Graph:
     line = model = Port("search", "model")
     if plan.line is not None:
         line, model = Port("fit", "model"), Port("compare", "model")
-        nodes["fit"] = Node(plan.line, wires=built("design"), title="Straight line")
+        title = "Logistic regression" if plan.yes_or_no else "Straight line"
+        nodes["fit"] = Node(plan.line, wires=built("design"), title=title)
         metric = "log_loss" if plan.yes_or_no else "rmse"
         rivals = {"model1": line, "model2": Port("search", "model")}
         nodes["compare"] = Node("score.compare_models", {"metric": metric, **plan.folds}, rivals)

@@ -46,13 +46,15 @@ def sorted_by_code(codes: Indices, count: int) -> tuple[Indices, list[int]]:
     return order[ends[0] :], (ends - ends[0]).tolist()
 
 
-def split_by_code(table: Table, codes: list[Indices], count: int) -> Iterator[Table]:
+def split_by_code(table: Table, column: str, codes: list[Indices], count: int) -> Iterator[Table]:
     """A table for each code, with its rows in the table's order."""
+    split_by = (*table.row_ids.split_by, column)
     if table.streamed or count * table.n_rows <= _CHOSEN_CELLS:
         memory.reserve(count * table.n_rows // 4, "These groups", "Use fewer groups or rows.")
         for code in range(count):
             checkpoint()
-            yield table.where([RowMask.of(part == code) for part in codes])
+            rows = table.where([RowMask.of(part == code) for part in codes])
+            yield replace(rows, row_ids=replace(rows.row_ids, split_by=split_by))
         return
     owners = np.concatenate(codes)
     order, edges = sorted_by_code(
@@ -63,7 +65,9 @@ def split_by_code(table: Table, codes: list[Indices], count: int) -> Iterator[Ta
     data = copy.to_arrow()
     for start, stop in pairwise(edges):
         # The groups are slices of one copy, which counts once.
-        part = _slice_of(data, copy.schema, start, stop, 0 if start else copy.nbytes)
+        part = _slice_of(data, copy.schema, start, stop)
+        ids = replace(part.row_ids, split_by=split_by)
+        part = Table(part.schema, ids, part.stored, own_bytes=0 if start else copy.nbytes)
         if whole.origins:
             move = partial(_sliced, start, stop)
             part = steps.carried(part, whole, move, {n: n for n in whole.origins})
@@ -89,17 +93,17 @@ def _encoded(partition: Partition) -> tuple[Floats, list[object]]:
 
 def _sliced(start: int, stop: int, table: Table) -> Table:
     data = pa.concat_tables(partition.read() for partition in table.partitions())
-    return _slice_of(data, table.schema, start, stop, 0)
+    return _slice_of(data, table.schema, start, stop)
 
 
-def _slice_of(data: pa.Table, schema: pa.Schema, start: int, stop: int, own_bytes: int) -> Table:
+def _slice_of(data: pa.Table, schema: pa.Schema, start: int, stop: int) -> Table:
     cells = data.slice(start, stop - start)
     if stop - start > PARTITION_ROWS // 8:
-        return replace(Table.from_arrow(cells), own_bytes=own_bytes)
+        return Table.from_arrow(cells)
     # Thousands of small groups share one schema, whose names need no second check.
     ids = RowIds.new([stop - start])
     store = Store((MemoryPiece(cells),), ids.kept)
-    return Table(schema, ids, {name: (store, name) for name in schema.names}, own_bytes)
+    return Table(schema, ids, {name: (store, name) for name in schema.names})
 
 
 def one_after_another(tables: Sequence[Table], names: list[str]) -> Table:

@@ -84,6 +84,8 @@ class RowIds:
     kept: tuple[RowMask, ...]
     keys: tuple[SortKeys, ...] | None = None
     key_bits: int = 64
+    split_by: tuple[str, ...] = ()
+    """The columns by which Split by Group made these rows one group."""
 
     @classmethod
     def new(cls, sizes: Sequence[int], source: str | None = None) -> "RowIds":

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeVar
 
 from fitgraph.sdk import Advanced, ByName, ForGroups, Items, Model, Record, Table, node, note
 from fitgraph_nodes.model.predict import Level
+
+Result = TypeVar("Result")
 
 
 class Summary(NamedTuple):
@@ -18,15 +20,19 @@ class Summary(NamedTuple):
 def _stacked(model: Items[Model], level: float) -> tuple[object, ...]:
     from fitgraph.sdk import inference
 
-    def each(function: Callable[[Model], object]) -> Items[object]:
+    def each(function: Callable[[Model], Result]) -> Items[Result]:
         return Items(map(function, model), model.labels, model.groups)
 
-    return (
-        inference.stacked_term_tables(model, level),
-        each(inference.statistics),
-        each(Model.equation),
-        each(partial(inference.conditions, level=level)),
-    )
+    conditions = each(partial(inference.conditions, level=level))
+    for name in conditions[0]:
+        texts = {group.get(name) for group in conditions}
+        if len(texts) > 1:
+            shared = f"{level * 100:g}%, with degrees of freedom " if name == "limits" else ""
+            note(f'{name}: {shared}by group, in "conditions"')
+        elif texts != {"none"}:
+            note(f"{name}: {texts.pop()}")
+    terms = inference.stacked_term_tables(model, level)
+    return terms, each(inference.statistics), each(Model.equation), conditions
 
 
 @node(

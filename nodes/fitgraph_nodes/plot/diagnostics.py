@@ -37,6 +37,7 @@ from fitgraph.sdk import (
     Plot,
     Table,
     Vector,
+    counted,
     in_same_units,
     node,
 )
@@ -72,7 +73,7 @@ def predicted_actual_plot(
         The heading.
     """
     items, remarks = listed(predicted), list[str]()
-    series, labels, marks, name = [], [], [], ""
+    series, labels, marks, name, gaps = [], [], [], "", 0
     for number, (label, item) in enumerate(zip(items.labels, items, strict=True), 1):
         truth, table = actual, None
         if isinstance(item, Model):
@@ -89,10 +90,19 @@ def predicted_actual_plot(
         item, truth = in_same_units(item, truth)
         x, y = (one.numbers() for one in load([truth, item], remarks))
         marks.append(Marks(rows_behind(table, truth), x, y, [truth.name]))
-        x, y = complete([x, y], remarks)
+        gaps += len(x)
+        x, y = complete([x, y], [] if items.groups else remarks)
+        gaps -= len(x)
         series.append((x, y))
         labels.append((label or f"model {number}") if len(items) > 1 else "")
         name = truth.name
+    if items.groups and gaps:
+        remarks.append(f"{counted(gaps, 'row')} with a missing value left out")
+    if items.groups and len(items) > _MOST_SIDE_BY_SIDE:
+        # So many colours cannot be told apart, and their legend would crowd the plot out.
+        x, y = map(np.concatenate, zip(*series, strict=True))
+        series, labels = [(x, y)], [""]
+        remarks.append(f"All {len(items)} groups, each by its own model")
     limits = widened(span(*(values for pair in series for values in pair)), 0.05)
     layers = [*cloud(series, colours(len(series)), labels), Guide("y=x")]
     axes = (Axis(f"{side} {name}", limits=limits) for side in ("actual", "predicted"))

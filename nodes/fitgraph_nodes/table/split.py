@@ -37,4 +37,4 @@ def split_by_group(table: Table, column: Annotated[str, ColumnOf()]) -> Items[Ta
         warn(f'Left out {counted(lost, "row")} in which "{name}" is missing.')
     labels = [f"{name}={level}" for level in levels]
     groups = [Group(name, level) for level in levels]
-    return Items(split_by_code(table, codes, len(levels)), labels, groups)
+    return Items(split_by_code(table, name, codes, len(levels)), labels, groups)

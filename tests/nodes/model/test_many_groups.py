@@ -11,6 +11,7 @@ from fitgraph.modelling import by_group
 from fitgraph.runtime.context import Context, running_in
 from fitgraph.sdk import InputError
 from fitgraph.tables import groups as grouping
+from tests.support import entry, run_nodes
 
 pytestmark = pytest.mark.filterwarnings("ignore::fitgraph.FitgraphWarning")
 
@@ -122,7 +123,7 @@ def test_warnings_count_each_groups_own_rows_and_are_not_repeated_without_end():
         fitted(groups, "y", "x")
     assert said.warnings == [
         'In 5 of 20 groups, as in store=0: Left out 2 of 20 rows as incomplete. Missing: "x" in 2. '
-        'The others are "store=1", "store=2", "store=3", "store=4".'
+        "The others are store=1, store=2, store=3, store=4."
     ]
     with running_in(Context()) as said:
         fitted(groups[3:], "y", "x")
@@ -149,3 +150,46 @@ def test_rows_of_several_partitions_each_reach_their_model(frame, monkeypatch, c
     expected = [np.dot(lines.get(s, np.nan), [1, b]).sum() for s, b in frame[["store", "b"]].values]
     assert len(stacked.partitions()) > 1
     assert_allclose(nodes.predict(models, stacked), expected, rtol=1e-9)
+
+
+def test_the_groups_own_column_is_no_term_by_default(frame):
+    groups = nodes.filter_rows(nodes.split_by_group(frame[["store", "a", "y"]], "store"), "y > 0")
+
+    with running_in(Context()) as said:
+        built = nodes.build_features(groups, "y")
+
+    assert built.features[0].names == ("intercept", "a") and not said.warnings
+    restacked = nodes.stack_tables(groups[0], groups[1])
+    assert "store" in nodes.build_features(restacked, "y").features.names
+
+
+def test_every_lost_group_is_named_before_any_other_warning():
+    store = np.repeat(np.arange(30), [1] * 25 + [9] * 5)
+    frame = pd.DataFrame({"store": store, "x": np.arange(70) % 4, "y": np.arange(70.0) ** 2})
+    frame.loc[69, "y"] = np.nan
+
+    with running_in(Context()) as said:
+        models = fitted(nodes.split_by_group(frame, "store"), "y", "x")
+    with running_in(Context()) as drawn:
+        nodes.predicted_actual_plot(models)
+        nodes.summarize_model(models)
+
+    lost, gaps = said.warnings
+    assert lost.startswith("Left out store=0: 1 complete row cannot settle 2 terms.")
+    assert lost.endswith(f"likewise: {', '.join(f'store={n}' for n in range(1, 25))}.")
+    assert gaps.startswith("store=29: Left out 1 of 9 rows")
+    assert "1 row with a missing value left out" in drawn.notes
+    assert 'limits: 95%, with degrees of freedom by group, in "conditions"' in drawn.notes
+
+
+def test_groups_without_a_target_ask_for_one(tmp_path):
+    (tmp_path / "rows.csv").write_text("store,x\n1,2\n2,3\n", encoding="utf-8")
+    wires = {"features": "@terms.features", "target": "@terms.target"}
+    graph = {
+        "rows": entry("table.read_csv", path="rows.csv"),
+        "split": entry("table.split_by", table="@rows.table", column="store"),
+        "terms": entry("features.build", table="@split.groups"),
+        "fit": entry("matrix.solve_linear_equation", **wires),
+    }
+
+    assert 'gives no "target" yet' in run_nodes(graph, tmp_path)["fit"].message
