@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 _TEXT = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 _OTHER_TEXT = (".txt", ".dat", ".data", ".tab", ".gz")
 _BLOCKS_PER_PIECE = 4
-_LAST_ROWS_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -124,7 +123,6 @@ def _text(files: Sequence[Path], options: Options) -> tuple[pa.Schema, Sequence[
         if any(sheet.layout.body for sheet in sheets[:-1][:1]):
             # Only the first file's sample is used, and a folder may hold thousands.
             sheets[-1].sample, sheets[-1].layout.body = {}, []
-            del sheets[-1].layout.last_rows[:-_LAST_ROWS_KEPT]
     found = survey(sheets, options, keep=False)
     filled = [reading for reading in found.readings if reading.n_rows]
     lots = [filled[i : i + _BLOCKS_PER_PIECE] for i in range(0, len(filled), _BLOCKS_PER_PIECE)]

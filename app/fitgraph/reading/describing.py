@@ -1,9 +1,10 @@
 """What a survey found, as marks on each column and as notes for the user."""
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from itertools import groupby, islice, pairwise
 from typing import Literal
 
 import pyarrow as pa
@@ -111,6 +112,42 @@ def counts_rows(layout: Layout, name: str, plan: Plan, sample: pa.Array) -> bool
         return False
     cells = sample.to_pylist()
     return len(set(cells)) == len(cells) and all(form_of(c).look is Look.WHOLE for c in cells)
+
+
+def warn_of_mixed_periods(name: str, sample: pa.Array) -> None:
+    """A year among its own quarters is their sum or mean, wherever it stands."""
+    labels = [label.strip() for label in sample.to_pylist()]
+    years = {label for label in labels if len(label) == 4 and label.isdecimal()}
+    if part := next((x for x in labels if x[:4] in years and re.match(r"[- QM]\w", x[4:])), None):
+        warn(
+            f'"{name}" holds whole years, such as {part[:4]}, and parts of them, such as "{part}". '
+            "Keep one length of period with Filter Rows."
+        )
+
+
+def warn_of_tables_side_by_side(
+    layout: Layout, plan: Plan, missing: Mapping[str, int], n_rows: int
+) -> None:
+    """An empty column may only space out one table. Two have their own labels, or lengths."""
+
+    def is_gap(name: str) -> bool:
+        return name in layout.unnamed and missing[name] == n_rows
+
+    if not (layout.header and any(map(is_gap, layout.unnamed))):
+        return
+    written = dict(zip(layout.names, layout.header.cells, strict=False))
+    groups = (list(names) for gap, names in groupby(layout.names, is_gap) if not gap)
+    tables = [g for g in groups if len(g) > 1 and any(plan.rules[n].kind == "number" for n in g)]
+    for left, right in pairwise(tables):
+        labelled = plan.rules[right[0]].kind != "number" or written.get(left[0]) == written.get(
+            right[0]
+        )
+        if labelled or min(map(missing.__getitem__, left)) != min(map(missing.__getitem__, right)):
+            warn(
+                f"{layout.source} seems to hold tables side by side: a second starts at "
+                f'"{right[0]}". Their rows were paired as they stand. Keep one with Select Columns.'
+            )
+            return
 
 
 def tell(

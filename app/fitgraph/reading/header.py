@@ -1,6 +1,7 @@
 """Which of the rows above a table's values name its columns.
 
-The lower rows show what a row of data looks like, and the upper ones are held against that.
+The lower rows show what a row of data looks like. The data starts with the first row that fits
+them, and the header is the row above it that puts most words over their values.
 """
 
 import re
@@ -8,10 +9,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fitgraph.reading.names import are_distinct, header_cells, is_unit, joined
+from fitgraph.reading.names import header_cells, is_unit, joined
 from fitgraph.reading.options import Options
-from fitgraph.reading.rows import Row, agreement
-from fitgraph.reading.types.spellings import PADDING, Look, form_of, kind_in
+from fitgraph.reading.rows import Row
+from fitgraph.reading.types.spellings import PADDING, Look, form_of
 
 # This many regular rows make a table, whatever stands above them.
 _LONG = 4
@@ -22,32 +23,40 @@ _FAR = 20
 
 
 class Profile:
-    """What the lower rows of a sample look like, to hold the upper ones against."""
+    """What the lower rows of a sample look like: `typed` has the columns of numbers and dates."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
         rows = [row for row in rows if not row.comment] or rows
-        rows = [row for row in rows if row.fills_several] or rows
+        rows = [row for row in rows if row.n_filled > 1] or rows
         rows = [row for row in rows if row.valued] or rows
         widths = Counter(len(row.cells) for row in rows)
         # Many short lines of settings must not outweigh a wide table.
         self.fields = max(widths, key=lambda w: widths[w] * (w if widths[w] >= _LONG else 1))
         usual = [row for row in rows if len(row.cells) == self.fields][-_PROFILE_ROWS:]
         self.long = len(usual) >= _LONG
-        filled = [row.filled for row in usual]
-        self.used = set[int]().union(*filled)
+        self.usually_filled = sorted(row.n_filled for row in usual)[len(usual) // 2]
+        self.used: set[int] = set()
         self.typed: dict[int, str] = {}
-        for i in sorted(self.used):
-            if len(self.typed) == _PROFILE_COLUMNS:
-                break
-            kinds = Counter(map(kind_in, [row.cells[i] for row in usual]))
-            kind = max(("number", "date"), key=kinds.__getitem__)
-            if kinds[kind] and kinds[kind] >= kinds["text"]:
+        for i, kinds in enumerate(map("".join, zip(*(row.kinds for row in usual), strict=True))):
+            if kinds.strip():
+                self.used.add(i)
+            kind = max("ndt", key=kinds.count)
+            if kind != "t" and kind in kinds and len(self.typed) < _PROFILE_COLUMNS:
                 self.typed[i] = kind
-        self.usually_filled = sorted(map(len, filled))[len(usual) // 2]
 
     def full(self, row: Row) -> bool:
         fits = row.used <= self.fields and len(row.cells) > max(self.used)
-        return fits and 2 * len(row.filled) > self.usually_filled
+        return fits and 2 * row.n_filled > self.usually_filled
+
+    def fits(self, row: Row) -> bool:
+        hits, misses = row.agreement(self.typed)
+        return hits > misses and not row.comment and not row.cells[0].rstrip().endswith(":")
+
+    def first_data(self, rows: Sequence[Row]) -> int:
+        full = (i for i, row in enumerate(rows) if self.fits(row) and self.full(row))
+        first = next(full, None)
+        fitting = (i for i, row in enumerate(rows) if self.fits(row))
+        return next(fitting, len(rows)) if first is None else first
 
 
 def find_header(rows: Sequence[Row], profile: Profile, separator: str) -> Row | None:
@@ -56,55 +65,73 @@ def find_header(rows: Sequence[Row], profile: Profile, separator: str) -> Row | 
     if rows[0].cells == numbered_by_pandas and all(row.cells[0] for row in rows[1:]):
         return rows[0]
     if not profile.typed:
-        full = [row for row in rows if profile.full(row)] or rows
-        top, *others = [row for row in full if not row.comment] or full
-        # Among words alone, a first row whose cells come again below is data.
-        again = sum(
-            any(row.cells[i : i + 1] == [top.cells[i]] for row in others) for i in top.filled[:50]
-        )
-        return None if 2 * again > min(len(top.filled), 50) > 1 else top
-    first = _first_data(rows, profile)
-    ranked, paragraph = [], 0
-    for i, row in enumerate(rows[:first]):
-        paragraph += i > 0 and not (row.follows(rows[i - 1]) and len(rows[i - 1].filled) > 1)
-        hits, misses = agreement(row, profile.typed)
-        listed = profile.fields > 2 and len(row.cells) == profile.fields and not separator.isspace()
-        listed = listed and all(cell.strip("# ").count(" ") < 2 for cell in row.cells)
-        if misses and profile.full(row) and (not row.comment or i == first - 1 or listed):
-            title = profile.fields == 1 and len(row.cells[0].split()) > 2
-            plain = (
-                not row.hashed,
-                not row.valued,
-                i == 0 or not is_units(row, profile),
-                not title,
-            )
-            ranked.append(
-                ((*plain, paragraph, misses, len(row.filled) >= len(profile.used), -i), row)
-            )
-    header = max(ranked)[1] if ranked else None
+        return _among_words(rows, profile)
+    first = profile.first_data(rows)
+    header = _best_names(rows[:first], profile, separator)
     if header and profile.long and _are_settings(rows[rows.index(header) + 1 : first], profile):
         return None
-    complete = header and agreement(header, profile.typed)[1] == len(profile.typed)
-    if first < len(rows) and not complete and _names_are_numbers(rows[first:], profile):
+    hits, misses = header.agreement(profile.typed) if header else (0, 0)
+    if misses < len(profile.typed) and first < len(rows) and _count_off(rows[first:], profile):
         return rows[first]
-    if header:
-        hits, misses = agreement(header, profile.typed)
-        numbered = _names_are_numbers([header, *rows[first:]], profile)
-        dated = "date" in map(kind_in, header.cells)
-        return header if misses > hits or numbered or dated else None
-    if first and rows[first - 1].cells[0] == "" and list(profile.typed) == [0]:
-        return rows[first - 1] if profile.full(rows[first - 1]) else None  # over numbered rows
-    if (
-        profile.long
-        and separator.isspace()
-        and separator != "\t"
-        and not _has_row_names(rows[first:], profile, separator)
-        and "" not in rows[first - 1].cells  # Names that skip columns were placed by position.
-    ):
-        return None  # Any sentence splits at spaces.
-    # A header of the wrong width is still one, so that its mismatch is reported.
+    if header is None:
+        return _ill_fitting_names(rows, first, profile, separator)
+    named = misses > hits or "d" in header.kinds or _count_off([header, *rows[first:]], profile)
+    return header if named or not hits else None
+
+
+def _among_words(rows: Sequence[Row], profile: Profile) -> Row | None:
+    """In a table without values the first full row is the header, unless its cells come again."""
+    full = [row for row in rows if profile.full(row)] or rows
+    top, *others = [row for row in full if not row.comment] or full
+    places = top.filled[:50]
+    again = sum(any(row.cells[i : i + 1] == [top.cells[i]] for row in others) for i in places)
+    return None if 2 * again > len(places) > 1 else top
+
+
+def _best_names(above: Sequence[Row], profile: Profile, separator: str) -> Row | None:
+    """Of the rows above the data, the plainest and nearest that names most columns."""
+    ranked, paragraph = [], 0
+    labels = min(profile.used)
+    for i, row in enumerate(above):
+        hits, misses = row.agreement(profile.typed)
+        words = [len(cell.strip("# ").split()) for cell in row.cells]
+        # The column of labels may do without a name, even if they are numbers or dates.
+        cornered = row.kinds[labels : labels + 1] == " " and row.used == max(profile.used) + 1
+        cornered = cornered and not hits and row.n_filled == len(profile.used) - 1
+        listed = len(words) == profile.fields > 2 and max(words) < 3 and not separator.isspace()
+        names = cornered or (misses > 0 and profile.full(row))
+        paragraph += i > 0 and not row.follows(above[i - 1])
+        if names and (not row.comment or i == len(above) - 1 or listed):
+            plain = not row.hashed, not row.valued, i == 0 or not is_units(row, profile)
+            title = profile.fields == 1 and words[0] > 2
+            covers = row.n_filled >= len(profile.used)
+            ranked.append(((*plain, not title, paragraph, misses, covers), -i, row))
+        else:
+            paragraph += row.n_filled == 1
+    if not ranked:
+        return None
+    (rank, _, best), (last_rank, _, last) = max(ranked), ranked[-1]
+    # Of equals the first holds the names, unless it only describes those just above the data.
+    distinct = len(set(last.cells)) >= last.n_filled > 2
+    describes = _is_prose(best) and not _is_prose(last) and distinct and last is above[-1]
+    return last if describes and rank == last_rank else best
+
+
+def _is_prose(row: Row) -> bool:
+    return len(" ".join(row.cells).split()) > 2.5 * row.n_filled
+
+
+def _ill_fitting_names(
+    rows: Sequence[Row], first: int, profile: Profile, separator: str
+) -> Row | None:
+    """A header of the wrong width is still one, so that its mismatch is reported."""
+    spaced = separator.isspace() and separator != "\t"
+    # Any sentence splits at spaces. Names that skip columns were placed by position.
+    placed = "" in rows[first - 1].cells or _has_row_names(rows[first:], profile, separator)
+    if profile.long and spaced and not placed:
+        return None
     for row in reversed(rows[:first]):
-        hits, misses = agreement(row, profile.typed)
+        hits, misses = row.agreement(profile.typed)
         if row.comment:
             return row if row.cells[0] == "#" and row.used == profile.fields + 1 else None
         if not hits and (misses or len(row.cells) != profile.fields):
@@ -120,23 +147,14 @@ def _are_settings(rows: Sequence[Row], profile: Profile) -> bool:
     return 0 in profile.typed and len(keys) > 2 and not all(map(profile.full, rows))
 
 
-def _first_data(rows: Sequence[Row], profile: Profile) -> int:
-    def is_data(row: Row) -> bool:
-        hits, misses = agreement(row, profile.typed)
-        return hits > misses and not row.comment and not row.cells[0].rstrip().endswith(":")
-
-    likely = (i for i, row in enumerate(rows) if is_data(row) and profile.full(row))
-    return next(likely, next((i for i, row in enumerate(rows) if is_data(row)), len(rows)))
-
-
 def first_without_header(rows: Sequence[Row], profile: Profile) -> int:
     """The first row that is no title. In a short table a broken row counts, to be reported."""
-    if profile.long and profile.typed and (first := _first_data(rows, profile)) < len(rows):
+    if profile.long and profile.typed and (first := profile.first_data(rows)) < len(rows):
         while first and profile.full(rows[first - 1]) and rows[first - 1].valued:
             first -= 1
         return first
     for i, row in enumerate(rows):
-        hits, misses = agreement(row, profile.typed)
+        hits, misses = row.agreement(profile.typed)
         if not row.comment and (profile.full(row) or (hits and hits >= misses)):
             return i
     return 0
@@ -153,12 +171,14 @@ def whole_header(
         above = rows[top - 1] if top and rows[top].follows(rows[top - 1]) else None
         below = rows[stop] if stop + 1 < len(rows) and not options.data_line else None
         below = below if below and below.follows(rows[stop - 1]) else None
-        distinct = are_distinct(cells, profile.used)
-        unnamed = {i for i in profile.used if not any(cells[i : i + 1])}
-        completes = above and len(above.filled) > 2 and unnamed & {*above.filled}
-        if above and _names_groups(above, profile) and (completes or not distinct):
+        names = {i: "".join(cells[i : i + 1]) for i in profile.used}
+        distinct = len(set(names.values())) == len(names)
+        unnamed = {i for i, name in names.items() if not name}
+        groups = above and not above.comment and above.n_filled > 1 and above.used <= profile.fields
+        completes = above and above.n_filled > 2 and unnamed & {*above.filled}
+        if above and groups and (completes or not distinct):
             cells, top = joined(header_cells(above), cells), top - 1
-        elif below and not distinct and _names_members(rows[stop:], profile):
+        elif below and _goes_on(rows[stop:], profile, distinct, unnamed):
             cells, stop = joined(cells, header_cells(below)), stop + 1
         elif below and stop - top > 1 and {*below.filled} <= unnamed and not below.valued:
             # pandas writes the name of its index on a line of its own.
@@ -168,18 +188,43 @@ def whole_header(
     return top, stop, cells
 
 
-def _names_groups(row: Row, profile: Profile) -> bool:
-    return 1 < row.used <= profile.fields and len(row.filled) > 1 and not row.comment
-
-
-def _names_members(rows: Sequence[Row], profile: Profile) -> bool:
-    """Whether the first row holds words, or the same few years again and again."""
-    hits, misses = agreement(rows[0], profile.typed)
-    years = list(rows[0].numbers(profile.typed).values())
-    if hits and not (len(set(years)) < len(years) and _are_years(years)):
+def _goes_on(rows: Sequence[Row], profile: Profile, distinct: bool, unnamed: set[int]) -> bool:
+    """Whether the first row carries on a header: beside its empty corner, or where names repeat."""
+    row, below = rows[:2]
+    hits, misses = row.agreement(profile.typed)
+    if len(row.cells) > profile.fields:
         return False
-    below = list(rows[1].numbers(profile.typed).values())
-    return hits + misses > 1 and len(rows[0].cells) <= profile.fields and not _are_years(below)
+    if distinct:
+        beside = set(row.filled) == profile.used - unnamed and unnamed == {min(profile.used)}
+        return beside and misses > 0 and not hits and not is_units(row, profile)
+    years, values = (list(each.numbers(profile.typed).values()) for each in (row, below))
+    same_years = len(set(years)) < len(years) and _are_years(years)
+    return hits + misses > 1 and (same_years or not hits) and not _are_years(values)
+
+
+def lines_of_words(rows: Sequence[Row], profile: Profile, options: Options) -> int:
+    """How many rows between the header and the first that fits are no data with bad cells.
+
+    Bad cells stand in full rows, and are few or come again. Labels, codes and remarks all differ.
+    """
+    first = next((i for i, row in enumerate(rows) if profile.fits(row)), 0)
+    if not first:
+        return 0
+    known = {cell.strip(PADDING) for row in rows[first:] for cell in row.cells} | {*options.markers}
+
+    def words(row: Row) -> set[str]:
+        odd = (i for i, kind in profile.typed.items() if row.kinds[i : i + 1] not in f" ?{kind}")
+        cells = (row.cells[i].strip(PADDING) for i in odd)
+        return {cell for cell in cells if cell not in known and cell[0] not in "<>≤≥"}
+
+    # Rows that have some values of the right kind are data, unless plain remarks follow them.
+    while first and rows[first - 1].agreement(profile.typed)[0]:
+        first -= 1
+    lead = rows[:first]
+    if lead and len(words(lead[0])) > 1 and all(len(row.cells) > max(profile.used) for row in lead):
+        return first
+    remarks = any(not profile.full(row) and (words(row) or len(row.cells) == 1) for row in lead)
+    return first if profile.long and (remarks or len(set().union(*map(words, lead))) > 2) else 0
 
 
 def may_be_names(rows: Sequence[Row], profile: Profile) -> bool:
@@ -204,65 +249,41 @@ def stands_apart(rows: Sequence[Row], profile: Profile, share: float) -> bool:
     return sum(map(is_far, top)) >= max(2, share * len(top))
 
 
-def lines_of_words(rows: Sequence[Row], profile: Profile, options: Options) -> int:
-    """How many rows carry on the header, with labels or codes where the data has numbers."""
-    first = next((i for i, row in enumerate(rows) if agreement(row, profile.typed)[0]), 0)
-    below = {cell.strip(PADDING) for row in rows[first:] for cell in row.cells} if first else set()
-
-    def labels(row: Row) -> int:
-        cells = (row.cells[i].strip(PADDING) for i in row.filled if i in profile.typed)
-        fresh = (cell for cell in cells if cell not in below and cell not in options.markers)
-        return sum(kind_in(cell) == "text" and cell[0] not in "<>≤≥" for cell in fresh)
-
-    whole = all(len(row.cells) > max(profile.used) for row in rows[:first])
-    if first and whole and labels(rows[0]) > 1:
-        return first
-    # A bad cell or two stand in a full row. Remarks and settings are sparse, or all differ.
-    texts = {row.cells[i] for row in rows[:first] for i in row.filled if i in profile.typed}
-    remarks = any(
-        not profile.full(row) and (labels(row) or len(row.cells) == 1) for row in rows[:first]
-    )
-    return first if profile.long and (remarks or len(texts - below) > 2) else 0
-
-
 def _are_years(values: list[float]) -> bool:
     return bool(values) and all(v.is_integer() and 1800 <= v <= 2100 for v in values)
 
 
-def _names_are_numbers(rows: Sequence[Row], profile: Profile) -> bool:
+def _step_evenly(values: list[float]) -> bool:
+    steps = {round(b - a, 9) for a, b in pairwise(values)}
+    return len(values) > 2 and len(steps) == 1 and 0 not in steps
+
+
+def _count_off(rows: Sequence[Row], profile: Profile) -> bool:
     """Whether the first row counts off years or even steps, and the rows below do not."""
-
-    def step_evenly(values: list[float]) -> bool:
-        steps = {round(b - a, 9) for a, b in pairwise(values)}
-        return len(values) > 2 and len(steps) == 1 and 0 not in steps
-
     top = list(rows[0].numbers(profile.typed).values())
-    if not (_are_years(top) or step_evenly(top)):
+    if not (_are_years(top) or _step_evenly(top)) or len(set(top)) < len(top) or len(rows) < 2:
         return False
     others = [list(row.numbers(profile.typed).values()) for row in rows[1:_PROFILE_ROWS]]
-    labelled = any(
-        kind_in(rows[0].cells[i]) != "number" for i in profile.used if i < len(rows[0].cells)
-    )
-    if not others or len(set(top)) < len(top):
-        return False
-    if _are_years(top) and (labelled or step_evenly(top)):
+    labelled = rows[0].kinds.count("n") < len(profile.used)
+    if _are_years(top) and (labelled or _step_evenly(top)):
         near = [values for values in others if values and all(1500 < v < 2500 for v in values)]
         return not near or (len(top) > 1 and not any(map(_are_years, others)))
-    counts_columns = top == list(range(len(top))) and not all(
-        value.is_integer() for values in others for value in values
-    )
-    wide = labelled and len(top) > 4
-    return (wide or counts_columns) and step_evenly(top) and not any(map(step_evenly, others))
+    fractions = not all(value.is_integer() for values in others for value in values)
+    named = (labelled and len(top) > 4) or (fractions and top == list(range(len(top))))
+    return named and _step_evenly(top) and not any(map(_step_evenly, others))
 
 
 def is_units(row: Row, profile: Profile) -> bool:
-    hits, misses = agreement(row, profile.typed)
-    cells = [row.cells[i].strip(PADDING) for i in row.filled if i in profile.typed]
-    ruled = all(re.fullmatch(r"[-=:+ ]{3,}", row.cells[i].strip()) for i in row.filled)
+    hits, misses = row.agreement(profile.typed)
+    cells = {i: row.cells[i].strip(PADDING) for i in row.filled}
+    if hits:
+        return False
     # A dash is the unit of a plain number, in a row that lacks the label which data has.
-    unlabelled = min(profile.used) not in {*profile.typed, *row.filled}
-    ruled |= unlabelled and all(row.cells[i].strip() == "-" for i in row.filled)
-    return ruled or (not hits and misses > 0 and 2 * sum(map(is_unit, cells)) > len(cells))
+    dashes = min(profile.used) not in {*profile.typed, *cells} and set(cells.values()) == {"-"}
+    if dashes or all(re.fullmatch(r"[-=:+ ]{3,}", cell) for cell in cells.values()):
+        return True
+    units = [is_unit(cell) for i, cell in cells.items() if i in profile.typed]
+    return misses > 0 and 2 * sum(units) > len(units)
 
 
 def lacks_row_names(cells: list[str], body: list[Row], profile: Profile, separator: str) -> bool:

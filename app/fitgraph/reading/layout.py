@@ -21,8 +21,7 @@ from fitgraph.reading.header import (
 )
 from fitgraph.reading.names import distinct_names
 from fitgraph.reading.options import Options
-from fitgraph.reading.rows import Row, Section, agreement, sections, several_tables
-from fitgraph.reading.types.spellings import PADDING
+from fitgraph.reading.rows import Row, Section, sections, several_tables
 from fitgraph.runtime import limits
 from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.runtime.remedies import Change, Remedy
@@ -32,7 +31,7 @@ from fitgraph.runtime.remedies import Change, Remedy
 class Layout:
     """`names` has one for each field. Fields in `unnamed` had none in the file.
 
-    `body` holds the first rows of data and `last_rows` the last, with the `footer` below them.
+    `body` holds the first rows of data, and `footer` the rows below the last.
     `last_line` is set if the table is known to end before the file does. `line` is the word for a
     row's number.
     """
@@ -46,7 +45,6 @@ class Layout:
     body: list[Row] = field(default_factory=list)
     typed: dict[int, str] = field(default_factory=dict)
     last_line: int | None = None
-    last_rows: list[Row] = field(default_factory=list)
     footer: list[Row] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[tuple[str, list[Remedy]]] = field(default_factory=list)
@@ -69,9 +67,7 @@ def find_layout(
 ) -> Layout:
     """Find the header and the first data row among the first rows of a file, or of a sheet."""
     layout = Layout(source, "line" if separator else "row", last_line=options.last_line)
-    filled = [
-        row for row in sample if not row.blank and row.line <= (options.last_line or row.line)
-    ]
+    filled = [row for row in sample if row.used and row.line <= (options.last_line or row.line)]
     filled = [row for row in filled if row.cells[0].strip("# ") or row.used > 1]
     if not filled:
         raise InputError(f"{source} is empty. It needs a line of column names and some rows.")
@@ -89,7 +85,7 @@ def find_layout(
             header = None
     start = rows.index(header) + 1 if header else first_without_header(rows, profile)
     # One number over a column of numbers, beside a word that may as well be a label.
-    doubtful = header and header.cells[0] and agreement(header, profile.typed) == (1, 0)
+    doubtful = header and header.cells[0] and header.agreement(profile.typed) == (1, 0)
     if header is None and chosen is None and not options.data_line:
         doubtful = may_be_names(rows[start:], profile)
         header, start = (rows[start], start + 1) if doubtful else (None, start)
@@ -158,16 +154,18 @@ def _below_units(
     if more := lines_of_words(rows[start:], profile, options):
         row = rows[start]
         message = (
-            f"Left out {counted(more, 'line')} without numbers below the column names: "
+            f"Left out {counted(more, 'line')} of words below the column names: "
             f"{row.excerpt}. If that is data, set data_line to {row.line}."
         )
-        layout.warn(message, "It is data", "data_line", row.line)
+        remedies = [Remedy("It is data", Change("data_line", row.line))]
+        remedies.append(Remedy("Those are the names", Change("header_line", row.line)))
+        layout.warnings.append((message, remedies))
     return start + more
 
 
 def _warn_of_lost_names(rows: Sequence[Row], start: int, profile: Profile, layout: Layout) -> None:
     row = rows[start]
-    if len(rows) > start + 1 and _counts_columns(row):
+    if len(rows) > start + 1 and [cell.strip() for cell in row.cells[: row.used]] == [*"012"]:
         message = (
             f"Line {row.line} was taken for data, but it may number the columns. "
             f"Set header_line to {row.line} if it does, or to 0 if it is data."
@@ -179,8 +177,3 @@ def _warn_of_lost_names(rows: Sequence[Row], start: int, profile: Profile, layou
             f"out: {above.excerpt}. Mend it if it holds names or data, or set header_line to 0."
         )
         layout.warn(message, "Leave it out", "header_line", 0)
-
-
-def _counts_columns(row: Row) -> bool:
-    cells = [cell.strip(PADDING) for cell in row.cells[: row.used]]
-    return len(cells) > 2 and cells == [str(place) for place in range(len(cells))]

@@ -27,12 +27,6 @@ def header_cells(header: Row) -> list[str]:
     return cells
 
 
-def are_distinct(cells: Sequence[str], used: set[int]) -> bool:
-    """Whether the columns in use can be told apart. One of them may do without a name."""
-    names = [cells[i] if i < len(cells) else "" for i in used]
-    return len(set(names)) == len(names)
-
-
 def joined(upper: Sequence[str], lower: Sequence[str], *, spread: bool = True) -> list[str]:
     """Two rows of a header as one. A group's name, as in a merged cell, covers those after it."""
     names, group = [], ""

@@ -1,10 +1,10 @@
 """The rows of a file or sheet before any is known to be data, and the tables that they form."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import groupby, pairwise
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import groupby, islice, pairwise
 
 from fitgraph.reading.types.spellings import PADDING, kind_in, number_in
 from fitgraph.runtime.errors import InputError
@@ -12,13 +12,39 @@ from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.runtime.text import shortened
 
 PERIOD = re.compile(r"\s*(?:19|20)\d\d(?:[-M]\d\d)?\s*$")
-_PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?").fullmatch
-_COMPARED_COLUMNS = 50
+_NINES = bytes.maketrans(b"012345678", b"9" * 9)
+_BETWEEN_CELLS = "\x1f"
 # A block with less than this share of another's cells is part of its preamble or notes.
 _MINOR = 0.2
 
 
-class Row(NamedTuple):
+def kinds_of(cells: Sequence[str]) -> str:
+    """A letter for each cell: n for a number, d a date, t text, ? a marker, or a space if empty.
+
+    The digits do not matter, and without them most rows of a table are alike.
+    """
+    shapes = _BETWEEN_CELLS.join(cells).encode(errors="replace").translate(_NINES)
+    kinds = _kinds_of_shapes(shapes)
+    return kinds if len(kinds) == len(cells) else "".join(map(_kind, cells))
+
+
+@lru_cache(maxsize=512)
+def _kinds_of_shapes(shapes: bytes) -> str:
+    cells = shapes.decode().replace("#DIV/9!", "#DIV/0!").split(_BETWEEN_CELLS)
+    return "".join(map(_kind, cells))
+
+
+@lru_cache(maxsize=4096)
+def _kind(cell: str) -> str:
+    return (kind_in(cell) or "?")[0] if cell.strip(PADDING) else " "
+
+
+def is_value(cell: str) -> bool:
+    return kinds_of([cell]) in "nd"
+
+
+@dataclass(slots=True)
+class Row:
     """A row with the lines it spans. `start` is its place in the file or on the sheet."""
 
     line: int
@@ -26,30 +52,31 @@ class Row(NamedTuple):
     start: int
     last_line: int
     quoted: bool = False
+    kinds: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.kinds = kinds_of(self.cells)
 
     @property
     def filled(self) -> list[int]:
-        return [i for i, cell in enumerate(self.cells) if cell.strip(PADDING)]
+        return [i for i, kind in enumerate(self.kinds) if kind != " "]
 
     @property
-    def fills_several(self) -> bool:
-        opens = (
-            len(self.cells) > 1 and self.cells[0].strip(PADDING) and self.cells[1].strip(PADDING)
-        )
-        return bool(opens) or len(self.filled) > 1
-
-    @property
-    def blank(self) -> bool:
-        return not "".join(self.cells).strip(PADDING)
+    def n_filled(self) -> int:
+        return len(self.kinds) - self.kinds.count(" ")
 
     @property
     def used(self) -> int:
         """The number of cells up to the last filled one."""
-        return max(self.filled, default=-1) + 1
+        return len(self.kinds.rstrip())
+
+    @property
+    def value_places(self) -> list[int]:
+        return [i for i, kind in enumerate(self.kinds) if kind in "nd"]
 
     @property
     def hashed(self) -> bool:
-        return self.cells[0].lstrip().startswith("#") and kind_in(self.cells[0]) == "text"
+        return self.kinds[0] == "t" and self.cells[0].lstrip().startswith("#")
 
     @property
     def comment(self) -> bool:
@@ -62,33 +89,32 @@ class Row(NamedTuple):
     @property
     def valued(self) -> bool:
         """Whether it holds a number or a date."""
-        plainly = any(map(_PLAIN_NUMBER, self.cells))
-        return (plainly or any(map(is_value, self.cells))) and not self.comment
+        return ("n" in self.kinds or "d" in self.kinds) and not self.comment
 
     @property
     def excerpt(self) -> str:
         return f'"{shortened(" ".join(" ".join(self.cells).split()), 30)}"'
 
+    def agreement(self, typed: Mapping[int, str]) -> tuple[int, int]:
+        """How many cells are, and are not, of the kind that their column holds."""
+        kinds = self.kinds
+        fit = [kinds[i] == typed[i] for i in typed if i < len(kinds) and kinds[i] not in " ?"]
+        return sum(fit), len(fit) - sum(fit)
+
     def numbers(self, places: Iterable[int]) -> dict[int, float]:
         """The numbers at some places, under whichever decimal mark fits."""
-        cells = {i: self.cells[i] for i in places if i < len(self.cells)}
+        cells = {i: self.cells[i] for i in places if self.kinds[i : i + 1] == "n"}
         values = {i: number_in(cell, ".") for i, cell in cells.items()}
         values = {i: number_in(cells[i], ",") if v is None else v for i, v in values.items()}
         return {i: value for i, value in values.items() if value is not None}
 
+    def words_over(self, below: "Row") -> int:
+        """How many values of another row have a word in this one."""
+        pairs = zip(self.kinds, below.kinds, strict=False)
+        return sum(upper == "t" and lower in "nd" for upper, lower in pairs)
+
     def follows(self, other: "Row") -> bool:
         return self.line == other.last_line + 1
-
-
-def is_value(cell: str) -> bool:
-    return kind_in(cell) in ("number", "date")
-
-
-def agreement(row: Row, typed: dict[int, str]) -> tuple[int, int]:
-    """How many cells are, and are not, of the kind that their column holds."""
-    kinds = [(kind_in(row.cells[i]), kind) for i, kind in typed.items() if i < len(row.cells)]
-    hits = sum(found == kind for found, kind in kinds)
-    return hits, sum(found is not None for found, _ in kinds) - hits
 
 
 @dataclass
@@ -102,7 +128,7 @@ class Section:
     @property
     def size(self) -> float:
         """The number of values, of which those without names count for less."""
-        values = len(self.valued) * max(1, len(_value_places(self.valued[len(self.valued) // 2])))
+        values = len(self.valued) * len(self.valued[len(self.valued) // 2].value_places)
         return values if self.header else _MINOR * values
 
     def rivals(self, main: "Section") -> bool:
@@ -110,28 +136,22 @@ class Section:
         if self is main or self.header is None:
             return self is main
         mine, theirs = (section.valued[-1] for section in (self, main))
-        if len(mine.cells) == len(theirs.cells) and _value_places(mine) == _value_places(theirs):
+        if re.sub("[t?]", " ", mine.kinds) == re.sub("[t?]", " ", theirs.kinds):
             return self.header.used == main.header.used if main.header else True
-        regular = all(len(_value_places(row)) > 1 for row in self.valued[:20])
+        regular = all(len(row.value_places) > 1 for row in self.valued[:20])
         return regular and len(self.valued) > 2 and self.size >= _MINOR * main.size
 
     @property
     def tabular(self) -> bool:
         """Whether it has names over several like rows, as a list of settings has not."""
-        builds = {(row.used, *_value_places(row)) for row in self.valued[:20]}
+        builds = {(row.used, *row.value_places) for row in self.valued[:20]}
         named = self.header is not None and not self.header.cells[0].rstrip().endswith(":")
         return named and len(self.valued) > 2 and len(builds) == 1
 
 
-def _value_places(row: Row) -> list[int]:
-    return [i for i, cell in enumerate(row.cells[:_COMPARED_COLUMNS]) if is_value(cell)]
-
-
-def _names(row: Row, below: Row) -> bool:
-    """Whether a row has words over most of the values of another."""
-    places = _value_places(below)
-    named = sum(i < len(row.cells) and kind_in(row.cells[i]) == "text" for i in places)
-    return 2 * named > len(places) and len(row.filled) > 1 and not row.comment
+def are_periods(cells: Sequence[str]) -> bool:
+    """Whether the only values among some cells are years or months, which may name columns."""
+    return all(map(PERIOD.match, filter(is_value, cells)))
 
 
 def sections(rows: Sequence[Row], header: Row | None = None) -> list[Section]:
@@ -142,13 +162,15 @@ def sections(rows: Sequence[Row], header: Row | None = None) -> list[Section]:
 
     def repeats(row: Row) -> bool:
         known = header or (found[0].header if found else None)
-        return known is not None and row.cells[1:] == known.cells[1:] != []
+        return known is not None and row.cells[1:] == known.cells[1:] != [] and row.kinds[0] != "n"
 
-    if header is None and (top := next((row for row in rows if row.valued), None)):
-        values = [cell for cell in top.cells if is_value(cell)]
-        if len(values) > 1 and all(map(PERIOD.match, values)) and not is_value(top.cells[0]):
-            below = next((row for row in rows if row.valued and row.line > top.line), top)
-            header = None if all(map(PERIOD.match, filter(is_value, below.cells))) else top
+    def names(row: Row, below: Row) -> bool:
+        named = 2 * row.words_over(below) > len(below.value_places)
+        return repeats(row) or (named and row.n_filled > 1 and not row.comment)
+
+    if header is None and len(top := list(islice((row for row in rows if row.valued), 2))) > 1:
+        wide = len(top[0].value_places) > 1 and top[0].value_places[0] > 0
+        header = top[0] if wide and [are_periods(r.cells) for r in top] == [True, False] else None
     found: list[Section] = []
     lead: list[Row] = []
     for valued, group in groupby(rows, lambda row: row.valued and not (header and repeats(row))):
@@ -156,9 +178,9 @@ def sections(rows: Sequence[Row], header: Row | None = None) -> list[Section]:
         if not valued:
             lead = run
             continue
-        names = next((row for row in lead if repeats(row) or _names(row, run[0])), None)
-        if not found or (names and (repeats(names) or _apart(found[-1].rows[-1], lead, run[0]))):
-            found.append(Section([], [], names))
+        first = next((row for row in lead if names(row, run[0])), None)
+        if not found or (first and (repeats(first) or _apart(found[-1].rows[-1], lead, run[0]))):
+            found.append(Section([], [], first))
         found[-1].rows += lead + run
         found[-1].valued += run
         lead = []
@@ -169,16 +191,11 @@ def sections(rows: Sequence[Row], header: Row | None = None) -> list[Section]:
 
 def _apart(above: Row, between: list[Row], below: Row) -> bool:
     """One row of words among like rows is only a row of bad cells."""
-    if len(between) > 1 and any(len(row.filled) == 1 for row in between):
-        return True
-    if not all(b.follows(a) for a, b in pairwise([above, *between, below])):
-        return True
-    words_over_values = any(kind_in(cell) == "text" for cell in _above_values(above, below))
-    return len(above.cells) != len(below.cells) or 2 * above.used <= below.used or words_over_values
-
-
-def _above_values(above: Row, below: Row) -> list[str]:
-    return [above.cells[i] for i in _value_places(below) if i < len(above.cells)]
+    titled = len(between) > 1 and any(row.n_filled == 1 for row in between)
+    spaced = not all(b.follows(a) for a, b in pairwise([above, *between, below]))
+    unlike = len(above.cells) != len(below.cells) or 2 * above.used <= below.used
+    unlike |= above.used < below.used and len(set(between[0].cells)) == len(between[0].cells)
+    return titled or spaced or unlike or above.words_over(below) > 0
 
 
 def several_tables(tables: Sequence[Section], name: str, line: str) -> InputError:
@@ -186,17 +203,12 @@ def several_tables(tables: Sequence[Section], name: str, line: str) -> InputErro
     first, second = tables[:2]
     end, start = first.valued[-1].last_line, second.rows[0].line
     names = (second.header or second.rows[0]).line
+    headers = [table.header.line for table in tables[1:5] if table.header]
     return InputError(
         f"{name} holds more than one table: a second starts at {line} {start}. For the first, "
         f"set last_line to {end}. For the second, set header_line to {names}.",
         remedies=[
             Remedy("First table", Change("last_line", end)),
-            *(
-                Remedy(
-                    f"Table at {line} {table.header.line}", Change("header_line", table.header.line)
-                )
-                for table in tables[1:5]
-                if table.header
-            ),
+            *(Remedy(f"Table at {line} {at}", Change("header_line", at)) for at in headers),
         ],
     )

@@ -80,11 +80,12 @@ def _of_any_rows(numbers: Floats) -> list[int]:
         stops = np.searchsorted(below[:, key], below[:, key] + own[key] * (1 - 1e-9))
         sums = below[np.minimum(stops, len(below) - 1)] - below
         exact = (np.abs(sums - own) <= 1e-9 * np.abs(own)).all(axis=1)
-        if not (exact & (stops - np.arange(len(below)) > 2)).any():
+        exact &= stops - np.arange(len(below)) > 1
+        if not exact.any():
             return list(range(row))
         steps = dict(zip(own, _grid(values[: 2 * _NEAR_ROWS], _usual_unit(numbers)), strict=True))
         bits = sum(np.log2(1 + abs(value) / step) for value, step in steps.items())
-        if bits < _ENOUGH + np.log2(len(values)) - PLAIN:
+        if bits < _ENOUGH - PLAIN + 2 * np.log2(1 + exact.argmax()):
             return list(range(row))
     return []
 
@@ -159,16 +160,18 @@ class _Walk:
             upper, lower = np.nonzero(last[:, None] <= last)
             firsts, rows = np.append(firsts, last[upper]), np.append(rows, last[lower])
         firsts, rows = firsts[firsts > start], rows[firsts > start]
-        values, marked, filled = self.numbers[rows], self.marks[rows] > PLAIN, ~np.isnan(numbers)
+        values, marks, filled = self.numbers[rows], self.marks[rows], ~np.isnan(numbers)
         counts = filled.cumsum(axis=0)[firsts - start - 1]
         sums = np.where(filled, numbers, 0).cumsum(axis=0)[firsts - start - 1]
         sizes = np.abs(values)
         rounding = np.minimum(self.unit / 2, 0.02 * sizes) + 1e-9 * sizes
-        hits = np.abs(values - sums) < rounding * (1 + np.sqrt(counts))
-        anywhere = marked | (firsts >= last[0] if len(last) else False)
-        hits |= (np.abs(values - sums / counts) < rounding) & anywhere[:, None]
-        hit, telling = hits.sum(axis=1), (sizes > 0).sum(axis=1)
-        likely = (hit > 0) & (marked | (2 * hit > telling) | (hit > 2))
+        add_up = np.abs(values - sums) < rounding * (1 + np.sqrt(counts))
+        may_average = (marks > PLAIN) | (firsts >= last.min(initial=self.stop))
+        average = (np.abs(values - sums / counts) < rounding) & may_average[:, None]
+        matching = (add_up | average).sum(axis=1)
+        # Rates and codes do not add up, so a few columns will do for a sum.
+        likely = (add_up.sum(axis=1) > 2 * (marks == PLAIN)) | (2 * matching > (sizes > 0).sum(1))
+        likely = np.where(marks >= NAMED, matching > 0, likely & (firsts > start + 1))
         named = self.run_start[last[self.marks[last] >= NAMED]]
         return sorted({*firsts[likely].tolist(), *named[named > start].tolist()})
 

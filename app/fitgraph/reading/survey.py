@@ -169,6 +169,9 @@ def _schema(sheet: Sheet, found: _Pass, listed: set[str]) -> pa.Schema:
         fields.append(field if record is None else with_record(field, record))
     if describing.counts_rows(layout, names[0], plan, sheet.sample[names[0]]):
         fields[0] = columns.as_row_counter(fields[0])
+    if plan.rules[names[0]].kind == "text":
+        describing.warn_of_mixed_periods(names[0], sheet.sample[names[0]])
+    describing.warn_of_tables_side_by_side(layout, plan, missing, n_rows)
     schema = pa.schema(fields)
     describing.tell(layout, schema, plan, found.evidence, missing)
     return schema

@@ -71,7 +71,7 @@ class Examiner:
             if last and reading.n_rows <= _HEAD_ROWS:
                 return Examined(reading, _summaries(head))
             upturned = Outline(head.numbers[:_TAIL_ROWS][::-1], head.marks[:_TAIL_ROWS][::-1])
-            if summary_rows(head, whole=False) or _ends_oddly(upturned) or summary_rows(upturned):
+            if summary_rows(head, whole=False) or _ends_oddly(upturned):
                 return Examined(reading, None)
         if arrays and last:
             tail = outline({name: cells[-_TAIL_ROWS:] for name, cells in arrays.items()}, rules)

@@ -137,3 +137,77 @@ def test_the_preview_of_a_long_file_has_its_ends_and_their_numbers(tmp_path):
     lines = preview_of_text(tmp_path / "a.csv", Options()).lines
     assert lines[:3] == [(1, ["Title"], "skipped"), (2, ["x,y"], "names"), (3, ["1,0.5"], "")]
     assert lines[-2:] == [(120_002, ["9,8.5"], ""), (120_003, ["Source: none"], "skipped")]
+
+
+STATEMENT = "day;text;kind;amount\n" + "".join(
+    f"{13 + i}.03.2021;Shop {i}, town;card;{str(y).replace('.', ',')}\n" for i, y in enumerate(Y)
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Account;"30 days";\nBalance;"16,94 EUR";\n\n' + STATEMENT + '\nBalance;"16,89 EUR";\n',
+        "Prices, 2021\n" + STATEMENT + ";;;\nOld balance;16,89 EUR;;\n",
+        "".join(f"Key {i};{i}\n" for i in range(12)) + STATEMENT + "\nModel;E5\nVersion;2.6.3\n",
+    ],
+)
+def test_balances_and_settings_around_a_statement_are_no_rows(read, text):
+    with step():
+        assert cells(read(text))["amount"] == Y
+
+
+def test_settings_do_not_outvote_the_separator_of_a_short_table(read):
+    settings = "".join(f"Key {i},value\n" for i in range(9))
+    rows = "".join(f"2024-12-09 13:41:3{x},384PP_AQ,A{x},{x},,ok\n" for x in X[:4])
+    table = read(settings + "\nDate Time,Plate,Well,x,Sample,State\n" + rows)
+    assert cells(table)["x"] == X[:4] and table.usable("Plate")
+
+
+def test_lines_that_describe_a_series_are_no_rows_even_with_a_number(read):
+    top = "Label;Deaths;Code\nid;000436;\nUpdated;27/01/2022 17:28;\nPeriod;;\n"
+    with step() as said:
+        table = read(top + "".join(f"2010-0{x};{x};A\n" for x in X))
+    assert cells(table)["Deaths"] == X and "Left out 3 lines" in said.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("top", "names"),
+    [
+        ("Census;\n;People\n;Number\n", ["column1", "People Number"]),
+        (";As at\n;31.12.2020\n", ["column1", "As at 31.12.2020"]),
+    ],
+)
+def test_names_beside_an_empty_corner_go_on_below(read, top, names):
+    assert read(top + "".join(f"town {'abcdefghij'[x]};{x}\n" for x in X)).names == names
+
+
+def test_short_names_win_over_descriptions_above_them(read):
+    described = "Number of the plot,What was sown there,Dry mass at harvest\n"
+    assert read(described + "Plot,Crop,Yield\n1,oat,2.5\n2,rye,4\n").names == [
+        "Plot",
+        "Crop",
+        "Yield",
+    ]
+
+
+def test_years_among_their_own_quarters_are_pointed_out(read):
+    with step() as said:
+        read("period,x\n2023,9.5\n2024,8.25\n2024 Q3,7\n2024 Q4,3\n2025 Q1,4\n2025 Q2,5\n")
+    assert 'such as 2024, and parts of them, such as "2024 Q3"' in said.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "second"),
+    [
+        ("t,x,,u,y\n1,2.5,,4,7\n2,3.5,,6,1\n3,1.5,,,\n", "u"),
+        ("town,x,,shop,y\na,2.5,,d,7\nb,3.5,,e,1\nc,1.5,,f,3\n", "shop"),
+        ("town,x,,u,y\na,2.5,,4,7\nb,3.5,,6,1\nc,1.5,,1,3\n", None),
+    ],
+)
+def test_tables_side_by_side_are_told_from_a_spacer(read, text, second):
+    with step() as said:
+        read(text)
+    assert [f'a second starts at "{second}"' in told for told in said.warnings[:1]] == [
+        True
+    ] * bool(second)

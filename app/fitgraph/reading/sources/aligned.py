@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import dropwhile, groupby, pairwise
 
@@ -137,7 +138,7 @@ def with_names_in_place(rows: list[Row], lines: Sequence[str]) -> list[Row]:
         line = lines[rows[i].line - 1]
         if i in placed or _COMMENT_MARK.match(line):
             comment = "#" if _is_comment_rule(line) else f"# {_uncommented(line).strip()}"
-            rows[i] = rows[i]._replace(cells=placed.get(i, [comment]))
+            rows[i] = replace(rows[i], cells=placed.get(i, [comment]))
     return rows
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitgraph.reading.layout import Layout
-from fitgraph.reading.rows import PERIOD, Row, is_value
+from fitgraph.reading.rows import Row, are_periods, kinds_of
 from fitgraph.reading.sources.aligned import FIXED, fixed_cells
 from fitgraph.reading.sources.quotes import breaks_in_tidy_quotes
 from fitgraph.reading.types.spellings import PADDING, kind_in
@@ -93,16 +93,16 @@ def rows_of(lines: Sequence[str], starts: Sequence[int], separator: str, line: i
 
 
 class _Fit(NamedTuple):
-    """How many rows split alike, the share of values in them, and whether names head them."""
+    """The block that a separator gives: its rows, its values and their share, and its names."""
 
-    even: int = 0
+    rows: int = 0
     values: float = 0
+    share: float = 0
     headed: bool = False
 
     @property
-    def rank(self) -> tuple[bool, float, int]:
-        share = self.values if self.headed else self.values > 0
-        return self.headed, share, 0 if self.values else self.even
+    def rank(self) -> tuple[bool, bool, int]:
+        return self.headed, self.values > 0, 0 if self.values else self.rows
 
 
 def _fit(lines: Sequence[str], separator: str) -> _Fit:
@@ -110,16 +110,20 @@ def _fit(lines: Sequence[str], separator: str) -> _Fit:
     split = [i for i, cells in enumerate(rows) if len(cells) > 1]
     if not split:
         return _Fit()
-    width, even = Counter(len(rows[i]) for i in split).most_common(1)[0]
-    kinds = [kind_in(cell) for i in split[-10:] if len(rows[i]) == width for cell in rows[i][:50]]
-    values = sum(kind in ("number", "date") for kind in kinds) / max(1, sum(map(bool, kinds)))
+    widths = Counter(len(rows[i]) for i in split)
+    # Many short lines of settings must not outweigh a wide table.
+    width = max(widths, key=lambda w: widths[w] * (w if widths[w] > 2 else 1))
+    block = [cells[:50] for cells in rows if len(cells) == width]
+    kinds = "".join(map(kinds_of, block[-10:]))
+    values = kinds.count("n") + kinds.count("d")
     # Titles and notes may outnumber a short table, but they do not come between its rows.
-    together = values and even > 1 and 2 * len(split) > split[-1] - split[0] + 1
-    usable = 2 * len(split) > len(rows) or together or (split[0] == 0 and len(rows) == 2)
-    top = next(cells for cells in rows if len(cells) == width)
-    periods = kind_in(top[0]) == "text" and all(map(PERIOD.match, filter(is_value, top[:50])))
-    headed = values > 0 and (periods or not any(map(is_value, top[:50])))
-    return _Fit(even if usable else 0, values, headed)
+    together = values and len(block) > 1 and 2 * len(split) > split[-1] - split[0] + 1
+    if not (2 * len(split) > len(rows) or together or (split[0] == 0 and len(rows) == 2)):
+        return _Fit()
+    top = kinds_of(block[0])
+    headed = values > 0 and (are_periods(block[0]) if top[0] == "t" else not {*top} & {*"nd"})
+    share = values / max(1, values + kinds.count("t"))
+    return _Fit(len(block), values * max(1, len(block) / 10), share, headed)
 
 
 def find_separator(lines: Sequence[str]) -> str:
@@ -128,24 +132,36 @@ def find_separator(lines: Sequence[str]) -> str:
     lines = [line for line in lines if not line.startswith("#")] or lines
     text = "".join(lines)
     fits = {separator: _fit(lines, separator) for separator in "\t;|," if separator in text}
-    most = max((fit.even for fit in fits.values()), default=0)
-    rivals = [separator for separator, fit in fits.items() if fit.even and fit.even >= 0.8 * most]
+    most = _Fit(*map(max, zip(_Fit(), *fits.values(), strict=True)))
+    rivals = [
+        separator
+        for separator, fit in fits.items()
+        if fit.rows >= 0.8 * most.rows > 0 or (fit.headed and fit.values == most.values)
+    ]
     # On a tie the rarer character wins, since commas also fill decimals and sentences.
     best = max(rivals, key=lambda separator: fits[separator].rank, default=NO_SEPARATOR)
     fit = fits.get(best, _Fit())
-    if fit.values < 1 and (" " in text or "\t" in text):
+    if (
+        fit.share < 1
+        and not (fit.headed and fit.rows == len(lines))
+        and (" " in text or "\t" in text)
+    ):
         for spaces in _CELLS:
             aligned = _fit(lines, spaces)
-            if best in fits:
-                clearer = aligned.values == 1 or not fit.values or aligned.even > fit.even
-                least = 0.5 if fit.values or aligned.even == fit.even else 0.3
-                better = clearer and aligned.values > max(least, fit.values)
-                better &= aligned.even >= fit.even
-            else:
-                better = aligned.values > 0 and aligned.even > fit.even
-            if better and (spaces == SPACES or aligned.even > fit.even):
+            if _spaces_are_better(aligned, fit, best) and (
+                spaces == SPACES or aligned.rows > fit.rows
+            ):
                 best, fit = spaces, aligned
     return NO_SEPARATOR if _one_column(lines, best) else best
+
+
+def _spaces_are_better(aligned: _Fit, fit: _Fit, separator: str) -> bool:
+    """Any text splits at spaces, so against a character they must give mostly values."""
+    if separator in (NO_SEPARATOR, SPACES):
+        return aligned.values > 0 and aligned.rows > fit.rows
+    clearer = aligned.share == 1 or not fit.values or aligned.rows > fit.rows
+    least = 0.5 if fit.values or aligned.rows == fit.rows else 0.3
+    return clearer and aligned.share > max(least, fit.share) and aligned.rows >= fit.rows
 
 
 def _one_column(lines: Sequence[str], separator: str) -> bool:
@@ -228,7 +244,7 @@ def joins_rows(data: bytes, place: int, separator: str, layout: Layout) -> bool:
     after = _BREAK.split(data[place : place + _NEAR_BYTES])[1]
     return bool(layout.typed) and all(
         len(cells := line.decode("latin-1").split(separator)) == len(layout.names)
-        and all(kind_in(cells[i]) == kind for i, kind in layout.typed.items() if i < len(cells))
+        and all(kinds_of(cells[i : i + 1]) == kind for i, kind in layout.typed.items())
         for line in (before, after)
     )
 

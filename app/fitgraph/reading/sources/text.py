@@ -239,7 +239,7 @@ def _without_footer(
             "footer_lines",
         )
     limit = layout.footer[0].start if layout.footer else stop
-    kept = [r for r in tail if r.start < limit and (r.quoted or not r.blank)]
+    kept = [r for r in tail if r.start < limit and (r.quoted or r.used)]
     stop = starts[kept[-1].last_line + 1] if kept else start
     if others:
         start, _, before = others.pop()
