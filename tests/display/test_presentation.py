@@ -6,7 +6,7 @@ import pytest
 from fitgraph import nodes
 from fitgraph.display.presentation import Grid, Label, blocks_of
 from fitgraph.display.previews import preview
-from fitgraph.sdk import Items, Record
+from fitgraph.sdk import Items, Matrix, Record
 from fitgraph.tables.alignment import with_plain_spaces
 from fitgraph.tables.text import column_texts
 from fitgraph.workspace.viewing import view_of
@@ -108,3 +108,10 @@ def test_a_notebook_gets_a_table_in_which_text_stays_text():
     html = nodes.enter_table("name,x\n<script>,1.5\nb,2")._repr_html_()
 
     assert "&lt;script&gt;" in html and "<script>" not in html and ">2.0</td>" in html
+
+
+def test_a_very_wide_matrix_shows_its_first_columns_and_says_so():
+    view = view_of(Matrix(np.arange(200_000.0).reshape(2, -1)))
+    assert view.text == "2 × 100,000 matrix: the first 1,000 columns"
+    assert view.rows.loaded.column(999).to_pylist() == [999, 100_999]
+    assert view.rows.loaded.num_columns == 1_000

@@ -12,12 +12,14 @@ from fitgraph.modelling.inference import conditions, statistics
 from fitgraph.modelling.term_tables import term_table
 from fitgraph.runtime.errors import counted
 from fitgraph.runtime.text import shortened
-from fitgraph.sdk import Items, Model, Plot, Record, Table
+from fitgraph.sdk import Items, Matrix, Model, Plot, Record, Table
 from fitgraph.tables.alignment import on_their_points
 from fitgraph.tables.base import Value
 from fitgraph.tables.text import column_texts, field_texts, text_of
 
 _MOST_COLUMNS = 40
+# A transposed table has a column for each of its rows.
+_MOST_MATRIX_COLUMNS = 1_000
 _MOST_FIELDS = 200
 _MOST_SIDE_BY_SIDE = 6
 _CELL_CHARACTERS = 200
@@ -57,6 +59,13 @@ def parts_of(value: object) -> Sequence[Part]:
             return _model_parts(value)
         case Items():
             return [as_one_table(value) or value.to_table()] if value else ["an empty list"]
+        case Matrix() if value.values.shape[1] > _MOST_MATRIX_COLUMNS:
+            names = value.names and value.names[:_MOST_MATRIX_COLUMNS]
+            first = Matrix(value.values[:, :_MOST_MATRIX_COLUMNS], names, value.row_ids)
+            return [
+                f"{value.headline()}: the first {_MOST_MATRIX_COLUMNS:,} columns",
+                first.to_table(),
+            ]
         case Value() if not is_single(value):
             table = value.to_table()
             return value.preview() if table is None else [table]
