@@ -10,14 +10,12 @@ from fitgraph.modelling.model import Model
 from fitgraph.numerics.arrays import Floats, norms
 from fitgraph.numerics.basis import Variable
 from fitgraph.runtime import limits
-from fitgraph.runtime.context import checkpoint, note, warn
+from fitgraph.runtime.context import note, warn
 from fitgraph.runtime.errors import InputError, listing
 from fitgraph.tables.columns import find_name, from_strings
 from fitgraph.tables.table import Table
 
 _MOST_LEVELS = 500
-# SciPy takes a hundredth of a second for each chance, so beyond this many they are interpolated.
-_EXACT_PAIRS = 120
 _SMALLEST_CHANCE = 1e-10
 _FLAGS = ("false", "true")
 
@@ -128,16 +126,18 @@ def _tukey(
     differences: Floats, errors: Floats, count: int, df: float, level: float
 ) -> dict[str, Floats]:
     from scipy.special import stdtr
-    from scipy.stats import studentized_range
 
+    from fitgraph.numerics.ranges import StudentizedRange
+
+    spread = StudentizedRange(count, df)
     margins, ranges = errors * np.nan, abs(differences) / errors * np.sqrt(2)
     alone = 2 * stdtr(df, -ranges / np.sqrt(2))
-    # Far out, where SciPy's digits end, the chance for any pair is the sum of those for each.
+    # Far out, the chance for any pair is taken as the sum of those for each.
     p = np.minimum(1, len(differences) * alone)
     if len(differences):
-        margins = errors * studentized_range.ppf(level, count, df) / np.sqrt(2)
+        margins = errors * spread.quantile(level) / np.sqrt(2)
     if count > 2 and (near := np.flatnonzero(p > _SMALLEST_CHANCE)).size:
-        p[near] = np.clip(_beyond(ranges[near], count, df), alone[near], p[near])
+        p[near] = np.clip(spread.beyond(ranges[near]), alone[near], p[near])
     return {
         "difference": differences,
         "std_error": errors,
@@ -145,18 +145,3 @@ def _tukey(
         "high": differences + margins,
         "p": p,
     }
-
-
-def _beyond(ranges: Floats, count: int, df: float) -> Floats:
-    from scipy.interpolate import CubicSpline
-    from scipy.stats import studentized_range
-
-    exact = len(ranges) <= _EXACT_PAIRS
-    places = ranges if exact else np.expm1(np.linspace(0, np.log1p(ranges.max() + 1), _EXACT_PAIRS))
-    chances = np.empty(len(places))
-    for number, place in enumerate(places):
-        checkpoint()
-        chances[number] = studentized_range.sf(place, count, df)
-    if exact:
-        return chances
-    return np.asarray(np.exp(CubicSpline(places, np.log(chances.clip(1e-15)))(ranges)))

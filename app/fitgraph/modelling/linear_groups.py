@@ -34,7 +34,7 @@ from fitgraph.tables.table import PARTITION_ROWS
 from fitgraph.tables.vector import Vector
 
 _FEWEST_TABLES = 5
-# The most that rounding may be magnified in a fit that is not refined, which leaves 12 digits.
+# The most that rounding may be magnified in a fit that is not refined, which leaves 11 digits.
 _MOST_MAGNIFIED = 1e4
 
 

@@ -11,7 +11,6 @@ from scipy.stats import tukey_hsd
 from statsmodels.stats.anova import anova_lm
 
 from fitgraph import nodes
-from fitgraph.modelling import level_means
 from fitgraph.sdk import InputError, Table, storage
 from fitgraph.tables import table as table_module
 from fitgraph.tables.partitions import MemoryPiece
@@ -192,15 +191,13 @@ def test_an_empty_cell_costs_a_degree_of_freedom_and_its_levels_mean(frame):
     assert_allclose(means[1:], frame.groupby(["a", "b"]).y.mean().groupby("a").mean()[1:])
 
 
-@pytest.mark.parametrize("exact_pairs", [120, 14])
-def test_tukeys_chances_agree_with_scipy(frame, monkeypatch, exact_pairs):
-    monkeypatch.setattr(level_means, "_EXACT_PAIRS", exact_pairs)
+def test_tukeys_chances_agree_with_scipy(frame):
     frame = frame.assign(cell=frame.a + frame.b)
     expected = tukey_hsd(*(rows for _, rows in frame.groupby("cell").y)).pvalue
 
     found = nodes.compare_levels(solved(frame, "cell")).differences["p"]
 
-    assert_allclose(found, expected[np.triu_indices(6, 1)], rtol=1e-8 if exact_pairs > 15 else 0.01)
+    assert_allclose(found, expected[np.triu_indices(6, 1)], rtol=1e-8)
 
 
 def test_levels_of_a_log_target_have_means_in_its_units_and_ratios(frame):
