@@ -88,9 +88,9 @@ def in_editor(order, graph):
     """The second of two rounds, as in Python. Writers wait for Run, so it is pressed."""
     editor = open_editor()
     for _ in range(2):
+        editor.load({}, Path.cwd())
         for file in Path().glob("rows.*"):
             file.touch()
-        editor.load({}, Path.cwd())
         seconds = {}
         for place, name in enumerate(order):
             key = id_of(name)
