@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial, reduce
 from itertools import accumulate
 from typing import Literal, NamedTuple, cast
 
@@ -312,15 +312,7 @@ def _with_levels(
     """One pass over the rows, which also meets any value outside a function's domain."""
     if all(factor.kind != "category" and isinstance(factor.formula, Name) for factor in factors):
         return factors
-    if target and bind(target, table).kind == "text":
-        # Only its gaps matter here.
-        target = Call("length", (target,))
-    needed = [*factors, Factor(target, "number")] if target else factors
-    formulas = [
-        _bound(factor, table) if factor.kind == "category" else bind(factor.formula, table)
-        for factor in needed
-    ]
-    reader = FactorReader(needed, formulas)
+    reader = once_for(table, (*factors, target), partial(_level_reader, factors, table, target))
     found: dict[int, set[object]] = {}
     for part in table.select(reader.columns).map(partial(_levels_in, reader, keeps_gaps)):
         for place, values in part.items():
@@ -335,6 +327,18 @@ def _with_levels(
         )
         _warn_of_levels(factors[place])
     return factors
+
+
+def _level_reader(factors: list[Factor], table: Table, target: Expression | None) -> FactorReader:
+    if target and bind(target, table).kind == "text":
+        # Only its gaps matter here.
+        target = Call("length", (target,))
+    needed = (*factors, Factor(target, "number")) if target else tuple(factors)
+    formulas = [
+        _bound(factor, table) if factor.kind == "category" else bind(factor.formula, table)
+        for factor in needed
+    ]
+    return FactorReader(needed, formulas)
 
 
 def _with_knots(factors: list[Factor], table: Table) -> list[Factor]:
@@ -372,18 +376,27 @@ def _levels_in(
     reader: FactorReader, keeps_gaps: bool, partition: Partition
 ) -> dict[int, list[object]]:
     data = partition.read(coded=True)
-    complete = np.ones(partition.n_rows, np.bool_)
-    encoded = {}
+    encoded, columns = {}, []
     for place, (factor, formula) in enumerate(zip(reader.factors, reader.formulas, strict=True)):
         if factor.kind == "category":
             encoded[place] = levels.encode(formula.arrow(partition, data))
-            complete &= ~np.isnan(encoded[place][0])
+        columns.append(encoded[place][0] if place in encoded else formula.floats(partition, data))
+    found = {}
+    complete = cache(lambda: _complete(columns))
+    for place, (codes, values) in encoded.items():
+        last = np.full(len(values) + 1, -1)
+        last[np.fmin(codes, len(values)).astype(np.intp)] = np.arange(len(codes))
+        seen = np.flatnonzero(last[:-1] >= 0)
+        # One complete row of each level spares a look at all the others.
+        if keeps_gaps or _complete([column.take(last[seen]) for column in columns]).all():
+            found[place] = [values[code] for code in seen.tolist()]
         else:
-            complete &= ~np.isnan(formula.floats(partition, data))
-    return {
-        place: levels.present(codes[~np.isnan(codes) if keeps_gaps else complete], values)
-        for place, (codes, values) in encoded.items()
-    }
+            found[place] = levels.present(codes[complete()], values)
+    return found
+
+
+def _complete(columns: Sequence[Floats]) -> Mask:
+    return ~reduce(np.logical_or, map(np.isnan, columns))
 
 
 def _require_few_levels(factor: Factor, count: int) -> None:

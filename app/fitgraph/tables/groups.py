@@ -34,7 +34,7 @@ def level_codes(table: Table, column: str) -> tuple[list[str], list[Indices]]:
     found = []
     for codes, values in parts:
         lookup = np.array([*(places.get(levels.label_of(v), -1) for v in values), -1], np.intp)
-        found.append(lookup[np.nan_to_num(codes, nan=-1).astype(np.intp)])
+        found.append(lookup.take(np.fmax(codes, -1).astype(np.intp)))
     return names, found
 
 

@@ -62,9 +62,10 @@ def recode(
     labels = [label_of(value) for value in values]
     blank = places.get(next(iter(markers)), np.nan) if len(markers) == 1 else np.nan
     lookup = np.array([*(places.get(label, np.nan) for label in labels), blank], np.float64)
-    rows = np.nan_to_num(codes, nan=len(labels)).astype(np.intp)
-    strange = np.isnan(lookup[:-1]) & (np.bincount(rows, minlength=len(lookup))[:-1] > 0)
-    return lookup[rows], {labels[code] for code in np.flatnonzero(strange)}
+    rows = np.fmin(codes, len(labels)).astype(np.intp)
+    if (strange := np.isnan(lookup[:-1])).any():
+        strange &= np.bincount(rows, minlength=len(lookup))[:-1] > 0
+    return lookup.take(rows), {labels[code] for code in np.flatnonzero(strange)}
 
 
 def in_order(
