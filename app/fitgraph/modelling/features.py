@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from fitgraph.expressions.syntax import Expression, Name
-from fitgraph.modelling.design import Design, FactorReader, Recipe, ScalingMethod
+from fitgraph.modelling.design import Design, Recipe, ScalingMethod
+from fitgraph.modelling.factors import FactorReader
 from fitgraph.numerics.arrays import Floats, nonzero
 from fitgraph.numerics.moments import Moments
 from fitgraph.runtime.errors import InputError, counted

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from fitgraph.modelling.block import Block
-from fitgraph.modelling.design import Design, FactorReader
+from fitgraph.modelling.design import Design
+from fitgraph.modelling.factors import FactorReader
 from fitgraph.modelling.features import Features
 from fitgraph.modelling.results import Fitted, Limits, Parametric
 from fitgraph.modelling.roles import WEIGHTS

@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from fitgraph.modelling.block import Cases
-from fitgraph.modelling.design import Design, FactorReader
+from fitgraph.modelling.design import Design
+from fitgraph.modelling.factors import FactorReader
 from fitgraph.modelling.features import Features
 from fitgraph.modelling.roles import WEIGHTS
 from fitgraph.numerics.arrays import Floats, Indices
