@@ -125,7 +125,7 @@ def _prepared(
     hints = (spec.input_named[name].hint(Together) for name in (runs[0] if runs else ()))
     if (hint := next(filter(None, hints), None)) is None:
         return {}
-    with step(quiet=True):
+    with step():
         return hint.prepare([{**single, **items} for items in runs])
 
 

@@ -177,6 +177,7 @@ class Basis:
     def _plan(self) -> "_Plan":
         return _Plan(self.monomials, self.families)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def largest_sizes(self, low: Floats, high: Floats) -> Floats:
         """A bound on the size of each column, given each variable's range."""
         sizes = np.ones(self.size)

@@ -91,7 +91,8 @@ def solve(summary: Summary, basis: Basis, noise: Floats) -> Solution | None:
     """The fit, or None if cross-products are not accurate enough and a stable summary is needed."""
     if summary.stable:
         return _solve_triangle(summary.matrix, basis, noise)
-    products = summary.matrix
+    if not np.isfinite(products := summary.matrix).all():
+        return None
     kept = np.flatnonzero(np.diag(products)[:-1])
     sizes = np.sqrt(np.diag(products)[kept])
     normal = products[:-1, :-1] if len(kept) == basis.size else products[np.ix_(kept, kept)]

@@ -107,10 +107,11 @@ def _slice_of(data: pa.Table, schema: pa.Schema, start: int, stop: int) -> Table
 
 
 def one_after_another(tables: Sequence[Table], names: list[str]) -> Table:
-    """Some columns of tables that have them alike, with each table's rows in stored order."""
+    """Some columns of tables that have them alike, as one partition. Rows are in stored order."""
     schema = pa.schema([tables[0].schema.field(name) for name in names])
     data = stacked([part for table in tables for part in _parts(table, names)]).combine_chunks()
-    return Table.from_arrow(pa.Table.from_arrays(data.columns, schema=schema))
+    whole = pa.Table.from_arrays(data.columns, schema=schema)
+    return Table.from_arrow(whole, row_ids=RowIds.new([whole.num_rows]))
 
 
 def _parts(table: Table, names: list[str]) -> list[pa.Table]:

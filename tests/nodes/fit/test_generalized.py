@@ -320,6 +320,13 @@ def test_a_constant_target_is_its_own_mean(family, size):
     assert summarize_model(model).statistics["deviance"] == pytest.approx(0, abs=1e-13 * size)
 
 
+def test_weights_that_overflow_are_refused():
+    table = made_up("binomial", w=np.full(300, 1e304), far=np.linspace(0, 1e5, 300))
+
+    with pytest.raises(InputError, match="overflow"):
+        model_of(table, terms="x, far", weights="w")
+
+
 def test_the_exported_formula_has_the_link_and_the_exposure():
     import sqlite3
 

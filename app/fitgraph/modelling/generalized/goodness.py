@@ -62,7 +62,7 @@ def null_deviance(rows: Rows, family: Family, totals: Totals, has_constant: bool
     constant = float(family.predictor_of(mean)) if has_constant else 0.0
     for _ in range(_MOST_NULL_STEPS):
         score, curvature, deviance = rows.reduce(partial(_at_constant, family, constant))
-        if not has_constant or score * score <= _NULL_TOLERANCE * curvature * deviance:
+        if not has_constant or score / curvature * score <= _NULL_TOLERANCE * deviance:
             break
         constant += float(np.clip(score / curvature, -1, 1))
     return max(0.0, float(deviance))
