@@ -209,7 +209,7 @@ class PortType:
             value = Items(value.to_numpy().tolist())
         if not isinstance(value, Items) or (value and value.numeric and item.takes_whole(value)):
             value = Items([value])
-        return Items(map(item.convert, value), value.labels)
+        return Items(map(item.convert, value), value.labels, value.groups)
 
 
 ANY = PortType(("any",))

@@ -166,7 +166,7 @@ def test_the_groups_own_column_is_no_term_by_default(frame):
 def test_every_lost_group_is_named_before_any_other_warning():
     store = np.repeat(np.arange(30), [1] * 25 + [9] * 5)
     frame = pd.DataFrame({"store": store, "x": np.arange(70) % 4, "y": np.arange(70.0) ** 2})
-    frame.loc[69, "y"] = np.nan
+    frame.loc[[60, 69], "y"] = np.nan
 
     with running_in(Context()) as said:
         models = fitted(nodes.split_by_group(frame, "store"), "y", "x")
@@ -174,11 +174,11 @@ def test_every_lost_group_is_named_before_any_other_warning():
         nodes.predicted_actual_plot(models)
         nodes.summarize_model(models)
 
-    lost, gaps = said.warnings
+    lost, gaps, _ = said.warnings
     assert lost.startswith("Left out store=0: 1 complete row cannot settle 2 terms.")
     assert lost.endswith(f"likewise: {', '.join(f'store={n}' for n in range(1, 25))}.")
-    assert gaps.startswith("store=29: Left out 1 of 9 rows")
-    assert "1 row with a missing value left out" in drawn.notes
+    assert gaps.startswith("store=28: Left out 1 of 9 rows")
+    assert "2 rows with a missing value left out" in drawn.notes
     assert 'limits: 95%, with degrees of freedom by group, in "conditions"' in drawn.notes
 
 
