@@ -1,7 +1,8 @@
 """Blocks as they are read again, once a first reading has shown what else they need."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +14,7 @@ from fitgraph.tables.codes import is_coded
 from fitgraph.tables.columns import from_numpy, from_strings
 
 
-@dataclass(frozen=True)
-class WithoutRows:
+class WithoutRows(NamedTuple):
     """A block without some `rows`, which are in rising order."""
 
     block: Block
@@ -30,7 +30,7 @@ class WithoutRows:
             plain = cells.dictionary_decode() if is_coded(cells) else cells
             return plain.take(from_numpy(np.delete(np.arange(len(cells)), self.rows)))
 
-        return replace(self, block=block), {
+        return self._replace(block=block), {
             name: Parsed(kept(cells), look, None if shown is None else kept(shown))
             for name, (cells, look, shown) in columns.items()
         }
@@ -41,8 +41,7 @@ class WithoutRows:
         return self.block.place(row)
 
 
-@dataclass(frozen=True)
-class WithAmounts:
+class WithAmounts(NamedTuple):
     """A block in which the quantities of some columns, such as 12 kg or 7:30, are bare numbers."""
 
     block: Block
@@ -57,7 +56,7 @@ class WithAmounts:
             cells, look, shown = columns[name]
             if look is None:
                 columns[name] = Parsed(amounts(cells), shown=cells if shown is None else shown)
-        return replace(self, block=block), columns
+        return self._replace(block=block), columns
 
     def place(self, row: int) -> str:
         return self.block.place(row)

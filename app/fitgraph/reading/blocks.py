@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct, field
 
 from fitgraph.reading.options import Options
 from fitgraph.reading.types.dates import Dates
@@ -21,9 +21,7 @@ from fitgraph.tables.columns import FIRST_DAY, from_numpy, from_strings, to_floa
 
 # A column of words has about as many shapes as cells, so only this many per block are looked at.
 _CELLS_TO_JUDGE = 300
-_ISO_TIME = re.compile(
-    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?P<zone>Z|[-+]\d\d:?\d\d)?"
-)
+_ISO_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?P<zone>Z|[-+]\d\d:?\d\d)?"
 
 
 class Parsed(NamedTuple):
@@ -49,8 +47,7 @@ class Block(Protocol):
         """Where a row is, for a message: "houses.csv, line 12"."""
 
 
-@dataclass
-class Reading:
+class Reading(Struct):
     block: Block
     n_rows: int = 0
     evidence: dict[str, Evidence] = field(default_factory=dict)
@@ -58,14 +55,17 @@ class Reading:
     missing: dict[str, int] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class BlockReader:
-    """`thorough` judges every cell, even of columns that seem to hold words."""
+class BlockReader(Struct, frozen=True):
+    """`thorough` judges every cell, even of columns that seem to hold words.
+
+    If the plan came from a sample that is the whole table, its evidence is `known` already.
+    """
 
     plan: Plan
     options: Options
     thorough: bool = False
     keep: bool = True
+    known: tuple[int, Mapping[str, Evidence]] | None = None
 
     def read(self, block: Block, names: Sequence[str]) -> list[pa.Array]:
         rules = {name: self.plan.rules[name] for name in names}
@@ -76,8 +76,13 @@ class BlockReader:
         index, block = numbered
         block, parsed = block.parse(self.plan.rules, self._markers())
         reading = Reading(block)
+        n_rows, known = self.known or (None, {})
         for name, rule in self.plan.rules.items():
-            array, reading.evidence[name] = self._column(parsed.pop(name), rule, index)
+            if len(parsed[name].cells) == n_rows and parsed[name].look is None:
+                array, evidence = self._column(parsed.pop(name), rule, None)[0], known[name]
+            else:
+                array, evidence = self._column(parsed.pop(name), rule, index)
+            reading.evidence[name] = evidence
             reading.n_rows, reading.missing[name] = len(array), array.null_count
             if self.keep:
                 reading.arrays[name] = array
@@ -190,7 +195,7 @@ def _markers_in(cells: pa.Array) -> list[str]:
 
 def _iso_times(cells: pa.Array) -> pa.Array | None:
     """Many times in one ISO 8601 spelling, which Arrow reads far quicker than `Dates`."""
-    if len(cells) <= codes.SAMPLE_CELLS or not (first := _ISO_TIME.fullmatch(cells[0].as_py())):
+    if len(cells) <= codes.SAMPLE_CELLS or not (first := re.fullmatch(_ISO_TIME, cells[0].as_py())):
         return None
     lengths = np.diff(unpack(cells)[0])
     if not ((lengths == lengths[0]) | (lengths == 0)).all():

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from fitgraph.reading.layout import Layout
 from fitgraph.reading.options import Options
@@ -47,7 +46,8 @@ def _one_table(rows: list[Row], layout: Layout, first_line: Callable[[], int]) -
     if len(sections(rows, layout.header)) < 2:
         return rows
     shift = first_line()
-    rows = [replace(row, line=row.line + shift, last_line=row.last_line + shift) for row in rows]
+    for row in rows:
+        row.line, row.last_line = row.line + shift, row.last_line + shift
     found = sections(rows, layout.header)
     main = Section(found[0].rows, found[0].valued, layout.header)
     if rivals := [section for section in found[1:] if section.rivals(main)]:

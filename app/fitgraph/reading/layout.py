@@ -6,7 +6,8 @@ preamble.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from fitgraph.reading.header import (
     Profile,
@@ -27,8 +28,7 @@ from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.runtime.remedies import Change, Remedy
 
 
-@dataclass
-class Layout:
+class Layout(Struct):
     """`names` has one for each field. Fields in `unnamed` had none in the file.
 
     `body` holds the first rows of data, and `footer` the rows below the last.

@@ -1,7 +1,6 @@
 """What the search for summary rows sees of a table: some numbers, and how each row is labelled."""
 
-from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,8 @@ from numpy.typing import NDArray
 from fitgraph.numerics.arrays import Floats
 from fitgraph.reading.types.rules import Rule
 from fitgraph.reading.types.spellings import TOTAL_WORDS, Look, form_of
-from fitgraph.tables.columns import to_floats
+from fitgraph.tables import codes
+from fitgraph.tables.columns import Mask, to_floats
 
 # The bits of evidence that a row's label gives.
 MISPLACED = 15  # any of the words below, among numbers or dates
@@ -54,7 +54,7 @@ def outline(arrays: Mapping[str, pa.Array], rules: Mapping[str, Rule]) -> Outlin
     marks = np.full(len(numbers), PLAIN)
     for name, array in arrays.items():
         if rules[name].kind == "text":
-            marks = np.maximum(marks, _label_marks(array.to_pylist(), rules[name].meant))
+            marks = np.maximum(marks, _label_marks(array, rules[name].meant))
         elif 0 < 2 * array.null_count <= len(array):
             marks = np.maximum(marks, np.where(np.isnan(to_floats(array)), ODD, PLAIN))
     if len(numbers) > 3 and (counters := (np.diff(numbers, axis=0) == 1).all(axis=0)).any():
@@ -63,48 +63,43 @@ def outline(arrays: Mapping[str, pa.Array], rules: Mapping[str, Rule]) -> Outlin
     return Outline(numbers, marks)
 
 
-def _label_marks(labels: list[str | None], meant: str) -> list[int] | int:
-    counts = Counter(labels)
-    distinct = [label for label in counts if label]
-    marks: dict[str | None, int] = {None: ODD} if 0 < 2 * counts[None] <= len(labels) else {}
-
-    def mark_minority(traits: Sequence[Hashable]) -> None:
-        if len(set(traits)) > 1:
-            rows: Counter[Hashable] = Counter()
-            for label, trait in zip(distinct, traits, strict=True):
-                rows[trait] += counts[label]
-            usual, many = rows.most_common(1)[0]
-            if 2 * many > len(labels):
-                marks.update({x: ODD for x, t in zip(distinct, traits, strict=True) if t != usual})
-
+def _label_marks(cells: pa.Array, meant: str) -> NDArray[np.int64]:
+    coded = cells if codes.is_coded(cells) else cells.dictionary_encode()
+    labels = [label or "" for label in coded.dictionary.to_pylist()] + [""]
+    rows = codes.integers(coded.indices, missing=len(labels) - 1)
+    counts, lengths = np.bincount(rows, minlength=len(labels)), np.array(list(map(len, labels)))
+    traits = [lengths == 0]
     if meant == "text":
-        mark_minority([counts[label] == 1 for label in distinct])
-        mark_minority(list(map(len, distinct)))
-        mark_minority([":" in label for label in distinct])
-        if 2 * counts[None] > len(labels):
-            marks.update(dict.fromkeys(distinct, ODD))
-        rare = (label for label in distinct if 2 * counts[label] <= len(labels))
-        named = _named([label for label in rare if len(label) < _LONGEST_LABEL], counts)
-        if sum(map(counts.__getitem__, named)) < _MOST_NAMED * len(labels):
-            marks.update(named.items())
+        traits += [lengths, counts == 1, np.array([":" in label for label in labels])]
+        named = _named(labels, counts)
+        named[(2 * counts > len(rows)) | (lengths > _LONGEST_LABEL)] = PLAIN
+        if counts[named > PLAIN].sum() >= _MOST_NAMED * len(rows):
+            named[:] = PLAIN
     else:
-        words = [label for label in distinct if form_of(label).look in (Look.WORDS, Look.TOTAL)]
-        marks.update(dict.fromkeys(words, NAMED) | dict.fromkeys(_named(words, counts), MISPLACED))
-    return [marks.get(label, PLAIN) for label in labels] if marks else PLAIN
+        words = np.array([form_of(label).look in (Look.WORDS, Look.TOTAL) for label in labels])
+        named = np.where(words, np.where(_named(labels, counts) > PLAIN, MISPLACED, NAMED), PLAIN)
+    odd = _in_the_minority(np.array(traits)[:, rows])
+    return np.asarray(np.where(odd, np.maximum(named[rows], ODD), named[rows]))
 
 
-def _named(labels: list[str], counts: Mapping[str | None, int]) -> dict[str, int]:
+def _in_the_minority(traits: NDArray[np.int64]) -> Mask:
+    """Which rows lack some trait that most have."""
+    half = traits.shape[1] // 2
+    unusual = traits != np.sort(traits)[:, [half]]
+    return np.asarray(unusual[2 * unusual.sum(axis=1) < traits.shape[1]].any(axis=0))
+
+
+def _named(labels: list[str], counts: NDArray[np.int64]) -> NDArray[np.int64]:
     """The marks of labels that start with the name of a statistic, or end in that of a total."""
-    text = " ".join(labels)
+    marks, text = np.full(len(labels), PLAIN), " ".join(labels)
     if ": " not in text and _WORDS.keys().isdisjoint(text.lower().translate(_PUNCTUATION).split()):
-        return {}
-    marks = {}
-    for label in labels:
+        return marks
+    for i, label in enumerate(labels):
         words = label.lower().translate(_PUNCTUATION).split() or [""]
         if not TOTAL_WORDS.isdisjoint([words[-1], *words[: 1 + (words[0] in ("grand", "sub"))]]):
-            marks[label] = TOTAL
+            marks[i] = TOTAL
         elif words[0] in _WORDS:
-            marks[label] = _WORDS[words[0]] if len(words) == 1 else NAMED
-        elif label.partition(": ")[2].isdecimal() and counts[label] == 1:
-            marks[label] = COUNTED
+            marks[i] = _WORDS[words[0]] if len(words) == 1 else NAMED
+        elif label.partition(": ")[2].isdecimal() and counts[i] == 1:
+            marks[i] = COUNTED
     return marks

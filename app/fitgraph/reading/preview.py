@@ -40,13 +40,13 @@ class Preview(NamedTuple):
 def preview_of_text(source: Path | str, options: Options) -> Preview:
     """For a file, or for typed text. What stops the reader does not stop this."""
     if isinstance(source, str):
-        file, encoding = TextFile("The table", typed=source.encode(errors="replace")), "utf-8"
+        file, encoding = TextFile("The table", held=source.encode(errors="replace")), "utf-8"
     else:
         file, encoding = TextFile.open(source, options.encoding)
     top: list[Row] = []
     separator = ""
     with suppress(InputError):
-        _, top, separator, encoding, _ = head_of(file, encoding, options)
+        top, separator, encoding, _ = head_of(file, encoding, options)
 
     def decoded(lines: Sequence[bytes]) -> list[str]:
         return [x.decode(encoding or "utf-8", "replace").lstrip("\ufeff") for x in lines]

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby, islice, pairwise
+from typing import NamedTuple
 
 from fitgraph.reading.types.spellings import PADDING, kind_in, number_in
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.runtime.text import shortened
 
-PERIOD = re.compile(r"\s*(?:19|20)\d\d(?:[-M]\d\d)?\s*$")
+_PERIOD = r"\s*(?:19|20)\d\d(?:[-M]\d\d)?\s*$"
 _NINES = bytes.maketrans(b"012345678", b"9" * 9)
 _BETWEEN_CELLS = "\x1f"
 # A block with less than this share of another's cells is part of its preamble or notes.
@@ -43,19 +43,25 @@ def is_value(cell: str) -> bool:
     return kinds_of([cell]) in "nd"
 
 
-@dataclass(slots=True)
 class Row:
-    """A row with the lines it spans. `start` is its place in the file or on the sheet."""
+    """A row with the lines it spans. `start` is its place in the file or on the sheet.
 
-    line: int
-    cells: list[str]
-    start: int
-    last_line: int
-    quoted: bool = False
-    kinds: str = field(init=False)
+    It is `valued` if it holds a number or a date. A `comment` is a "#" line that is no data such
+    as "#ff0000,12", and no name of a column of numbers.
+    """
 
-    def __post_init__(self) -> None:
-        self.kinds = kinds_of(self.cells)
+    __slots__ = ("cells", "comment", "kinds", "last_line", "line", "quoted", "start", "valued")
+
+    def __init__(
+        self, line: int, cells: list[str], start: int, last_line: int, quoted: bool = False
+    ) -> None:
+        self.line, self.last_line, self.start = line, last_line, start
+        self.cells, self.kinds, self.quoted = cells, kinds_of(cells), quoted
+        self.comment = False
+        if cells and "#" in cells[0] and self.hashed:
+            mark = cells[0].strip()[:2]
+            self.comment = self.used == 1 or mark in ("# ", "##") or (mark == "#" and not quoted)
+        self.valued = ("n" in self.kinds or "d" in self.kinds) and not self.comment
 
     @property
     def filled(self) -> list[int]:
@@ -77,19 +83,6 @@ class Row:
     @property
     def hashed(self) -> bool:
         return self.kinds[0] == "t" and self.cells[0].lstrip().startswith("#")
-
-    @property
-    def comment(self) -> bool:
-        """A "#" line that is no data such as "#ff0000,12", and no name of a column of numbers."""
-        if "#" not in self.cells[0] or not self.hashed:
-            return False
-        mark = self.cells[0].strip()[:2]
-        return self.used == 1 or mark in ("# ", "##") or (mark == "#" and not self.quoted)
-
-    @property
-    def valued(self) -> bool:
-        """Whether it holds a number or a date."""
-        return ("n" in self.kinds or "d" in self.kinds) and not self.comment
 
     @property
     def excerpt(self) -> str:
@@ -117,8 +110,7 @@ class Row:
         return self.line == other.last_line + 1
 
 
-@dataclass
-class Section:
+class Section(NamedTuple):
     """Rows with values, after those that lead up to them. One of these may name the columns."""
 
     rows: list[Row]
@@ -151,7 +143,7 @@ class Section:
 
 def are_periods(cells: Sequence[str]) -> bool:
     """Whether the only values among some cells are years or months, which may name columns."""
-    return all(map(PERIOD.match, filter(is_value, cells)))
+    return all(re.match(_PERIOD, cell) for cell in cells if is_value(cell))
 
 
 def sections(rows: Sequence[Row], header: Row | None = None) -> list[Section]:
@@ -181,11 +173,11 @@ def sections(rows: Sequence[Row], header: Row | None = None) -> list[Section]:
         first = next((row for row in lead if names(row, run[0])), None)
         if not found or (first and (repeats(first) or _apart(found[-1].rows[-1], lead, run[0]))):
             found.append(Section([], [], first))
-        found[-1].rows += lead + run
-        found[-1].valued += run
+        found[-1].rows.extend(lead + run)
+        found[-1].valued.extend(run)
         lead = []
     if found:
-        found[-1].rows += lead
+        found[-1].rows.extend(lead)
     return found
 
 

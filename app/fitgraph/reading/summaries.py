@@ -31,49 +31,56 @@ class Run(NamedTuple):
 def summary_rows(table: Outline, *, whole: bool = True) -> list[int]:
     """The places of the summaries. If the table is not `whole`, only its start is given."""
     with np.errstate(all="ignore"):
-        found = _below_their_rows(table, whole)
-        return found or (whole and _above_their_rows(table)) or _of_any_rows(table.numbers)
+        unit = _usual_unit(table.numbers)
+        if found := _below_their_rows(table, unit, whole):
+            return found
+        above = _above_their_rows(table, unit) if whole else []
+        return sorted({*above, *_of_any_rows(table.numbers, unit)})
 
 
 def last_row_adds_up(table: Outline) -> bool:
     """Whether the last row is the sum of the others, with too little to be sure of it."""
     last, above = table.numbers[-1], np.nansum(table.numbers[:-1], axis=0)
-    adds_up = np.isclose(last, above, rtol=1e-9, atol=0)
+    adds_up = np.abs(last - above) <= 1e-9 * np.abs(last)
     if len(table.marks) < 4 or 2 * adds_up.sum() < max(1, np.isfinite(last).sum()):
         return False
     with np.errstate(all="ignore"):
-        run = _Walk(table, whole=True).run_at(0, len(table.marks) - 1, [])
+        run = _Walk(table, _usual_unit(table.numbers), whole=True).run_at(
+            0, len(table.marks) - 1, []
+        )
     return bool(run.bits + (table.marks[-1] > PLAIN) > _DOUBT)
 
 
-def _below_their_rows(table: Outline, whole: bool) -> list[int]:
+def _below_their_rows(table: Outline, unit: Floats, whole: bool) -> list[int]:
     """A chance match throws a walk off, so it is tried again with ever stricter labels."""
-    walk, best, found = _Walk(table, whole), float(_ENOUGH), []
+    walk, best, found = _Walk(table, unit, whole), float(_ENOUGH), []
     for least_mark in (PLAIN, ODD, NAMED, np.inf):
         if not (runs := walk.runs(least_mark)):
             break
         if (weight := walk.weight(runs)) >= best:
             best, found = weight, [row for run in runs for row in run.rows]
+        if runs[0].rows.stop >= walk.stop:
+            break
     return found
 
 
-def _above_their_rows(table: Outline) -> list[int]:
+def _above_their_rows(table: Outline, unit: Floats) -> list[int]:
     """Agencies put a total above its parts. Pivot tables do too, but for the grand total."""
     numbers, marks = table
     last = len(marks) - 1
     greatest = last > 3 and (numbers[last] > np.fmax.reduce(numbers[:last])).any()
     for end in (last - 1, last) if greatest else (last,):
-        if found := _below_their_rows(Outline(numbers[end::-1], marks[end::-1]), whole=True):
+        if found := _below_their_rows(Outline(numbers[end::-1], marks[end::-1]), unit, whole=True):
             rows = [end - row for row in reversed(found)]
             total = np.nansum(np.delete(numbers[:last], rows, axis=0), axis=0)
             is_total = end < last and np.isclose(total, numbers[last], rtol=1e-3).any()
-            return sorted({*rows, *_of_any_rows(numbers), *([last] if is_total else [])})
+            return [*rows, last] if is_total else rows
     return []
 
 
-def _of_any_rows(numbers: Floats) -> list[int]:
+def _of_any_rows(numbers: Floats, unit: Floats) -> list[int]:
     """First rows that each sum some stretch further down: a country and its regions over states."""
-    values = np.nan_to_num(numbers)
+    values = np.where(np.isnan(numbers), 0, numbers)
     running = values.cumsum(axis=0)
     for row, own in enumerate(values[:_NEAR_ROWS]):
         below, key = running[row:], own.argmax()
@@ -83,7 +90,7 @@ def _of_any_rows(numbers: Floats) -> list[int]:
         exact &= stops - np.arange(len(below)) > 1
         if not exact.any():
             return list(range(row))
-        steps = dict(zip(own, _grid(values[: 2 * _NEAR_ROWS], _usual_unit(numbers)), strict=True))
+        steps = dict(zip(own, _grid(values[: 2 * _NEAR_ROWS], unit), strict=True))
         bits = sum(np.log2(1 + abs(value) / step) for value, step in steps.items())
         if bits < _ENOUGH - PLAIN + 2 * np.log2(1 + exact.argmax()):
             return list(range(row))
@@ -93,11 +100,11 @@ def _of_any_rows(numbers: Floats) -> list[int]:
 class _Walk:
     """Goes down a table, holding rows against the group of rows since the last summary."""
 
-    def __init__(self, table: Outline, whole: bool) -> None:
+    def __init__(self, table: Outline, unit: Floats, whole: bool) -> None:
         self.numbers, self.marks = table
         self.valued = np.asarray(~np.isnan(self.numbers).all(axis=1))
         self.stop = len(self.marks) - int(self.valued[::-1].argmax())
-        self.whole, self.unit = whole, _usual_unit(self.numbers)
+        self.whole, self.unit = whole, unit
         # A run starts with the named rows just above its sum or mean, such as "Min" and "Max".
         unnamed = np.where(self.marks < NAMED, np.arange(len(self.marks)), -1)
         self.run_start = np.concatenate([[0], np.maximum.accumulate(unnamed)[:-1] + 1])
@@ -110,7 +117,7 @@ class _Walk:
         """Each run of summaries, among the last rows or those whose labels have that mark."""
         runs: list[Run] = []
         totals: list[Floats] = []
-        start, size = 0, 2 * _NEAR_ROWS
+        start, size = 0, 32 * _NEAR_ROWS
         while start < self.stop - 1:
             best, most = None, 0.0
             for first in self._likely_starts(start, start + size, least_mark):
@@ -170,7 +177,8 @@ class _Walk:
         average = (np.abs(values - sums / counts) < rounding) & may_average[:, None]
         matching = (add_up | average).sum(axis=1)
         # Rates and codes do not add up, so a few columns will do for a sum.
-        likely = (add_up.sum(axis=1) > 2 * (marks == PLAIN)) | (2 * matching > (sizes > 0).sum(1))
+        telling = (add_up & (sizes > 20 * self.unit)).sum(axis=1)
+        likely = (telling > 2 * (marks == PLAIN)) | (2 * matching > (sizes > 0).sum(axis=1))
         likely = np.where(marks >= NAMED, matching > 0, likely & (firsts > start + 1))
         named = self.run_start[last[self.marks[last] >= NAMED]]
         return sorted({*firsts[likely].tolist(), *named[named > start].tolist()})

@@ -5,10 +5,12 @@ they give the same values.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import pyarrow as pa
+from msgspec import Struct
+from msgspec.structs import replace
 
 from fitgraph.reading import describing, totals
 from fitgraph.reading.adjustments import WithAmounts, WithoutRows, amounts
@@ -28,8 +30,7 @@ from fitgraph.tables.table import Table
 _PASSES = 3
 
 
-@dataclass
-class Sheet:
+class Sheet(Struct):
     """A file, or a sheet of one, cut into blocks."""
 
     name: str
@@ -39,8 +40,7 @@ class Sheet:
     point_is_usual: bool
 
 
-@dataclass
-class Survey:
+class Survey(NamedTuple):
     schema: pa.Schema
     reader: BlockReader
     readings: list[Reading]
@@ -53,8 +53,7 @@ class Survey:
         return from_coded(pa.Table.from_arrays(arrays, self.schema.names), self.schema, source)
 
 
-@dataclass
-class _Pass:
+class _Pass(NamedTuple):
     """A reading of every block by the plan that its own evidence gives."""
 
     reader: BlockReader
@@ -84,7 +83,9 @@ def survey(sheets: Sequence[Sheet], options: Options, *, keep: bool = True) -> S
 
     def guess(sample: Mapping[str, pa.Array]) -> BlockReader:
         evidence = {n: judge(without_markers(cells, options), 0) for n, cells in sample.items()}
-        return BlockReader(decide(evidence, options, usual, frozenset()), options, keep=keep)
+        known = (len(next(iter(sample.values()), ())), evidence) if len(blocks) == 1 else None
+        plan = decide(evidence, options, usual, frozenset())
+        return BlockReader(plan, options, keep=keep, known=known)
 
     blocks = [block for sheet in sheets for block in sheet.blocks]
     found = _settle(blocks, guess(first.sample), usual, examined)
@@ -112,7 +113,7 @@ def survey(sheets: Sequence[Sheet], options: Options, *, keep: bool = True) -> S
             WithoutRows(block, tuple(rows)) if rows else block
             for block, rows in zip(found.blocks, summaries, strict=True)
         ]
-        found = _settle(blocks, found.reader, usual, [])
+        found = _settle(blocks, replace(found.reader, known=None), usual, [])
     if examined:
         totals.ask_about_named_totals(found.evidence, found.reader.plan, found.readings)
     return Survey(_schema(first, found, {*listed, *as_text}), found.reader, found.readings)
@@ -134,14 +135,15 @@ def _settle(
         reader = replace(reader, plan=plan, thorough=attempt > 0)
         found = _Pass(reader, [], {name: Evidence() for name in plan.rules})  # Frees the last pass.
         examine = totals.Examiner(reader, starts, ends)
-        found.examined += map_partitions(examine, list(enumerate(blocks)), portable=not reader.keep)
+        numbered = list(enumerate(blocks))
+        found.examined.extend(map_partitions(examine, numbered, portable=not reader.keep))
         blocks = found.blocks
         for reading in found.readings:
             for name, evidence in reading.evidence.items():
                 found.evidence[name].add(evidence)
         plan = decide(found.evidence, options, point_is_usual, plan.gaps)
         if plan == reader.plan:
-            return replace(found, reader=replace(reader, plan=plan))
+            return found._replace(reader=replace(reader, plan=plan))
     raise InputError(
         "The types of the columns could not be settled. "
         "Set decimal, text_columns and number_columns."

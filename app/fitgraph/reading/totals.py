@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from fitgraph.reading.blocks import Block, BlockReader, Reading
 from fitgraph.reading.outlines import (
@@ -27,7 +28,8 @@ from fitgraph.runtime.context import checkpoint, warn
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.remedies import Change, Remedy
 
-_HEAD_ROWS, _TAIL_ROWS = 2000, 200
+# A longer table is searched only if its first or last rows suggest summaries.
+_WHOLE_ROWS, _EDGE_ROWS = 2000, 200
 _SHORT_TABLE = 5
 _DWARFS = 10
 _COPIES = 16
@@ -50,8 +52,7 @@ class Examined(NamedTuple):
     summaries: Summaries | None
 
 
-@dataclass(frozen=True)
-class Examiner:
+class Examiner(Struct, frozen=True):
     """Reads a block and, if it starts or ends a sheet, looks there for summary rows."""
 
     reader: BlockReader
@@ -66,15 +67,15 @@ class Examiner:
         arrays = {name: reading.arrays[name] for name in names if reading.n_rows}
         if not self.reader.keep:
             reading.arrays = {}
+        if arrays and first and last and reading.n_rows <= _WHOLE_ROWS:
+            return Examined(reading, _summaries(outline(arrays, rules)))
         if arrays and first:
-            head = outline({name: cells[:_HEAD_ROWS] for name, cells in arrays.items()}, rules)
-            if last and reading.n_rows <= _HEAD_ROWS:
-                return Examined(reading, _summaries(head))
-            upturned = Outline(head.numbers[:_TAIL_ROWS][::-1], head.marks[:_TAIL_ROWS][::-1])
+            head = outline({name: cells[:_EDGE_ROWS] for name, cells in arrays.items()}, rules)
+            upturned = Outline(head.numbers[::-1], head.marks[::-1])
             if summary_rows(head, whole=False) or _ends_oddly(upturned):
                 return Examined(reading, None)
         if arrays and last:
-            tail = outline({name: cells[-_TAIL_ROWS:] for name, cells in arrays.items()}, rules)
+            tail = outline({name: cells[-_EDGE_ROWS:] for name, cells in arrays.items()}, rules)
             if _ends_oddly(tail):
                 return Examined(reading, None)
         return Examined(reading, Summaries())

@@ -89,7 +89,8 @@ def read_csv(
     from fitgraph.reading.survey import survey
 
     options = Options.among(locals())
-    return survey([file_sheet(path, options)], options).table(_source("csv", path, options))
+    found = survey([file_sheet(path, options, hold=True)], options)
+    return found.table(_source("csv", path, options))
 
 
 @node(

@@ -4,7 +4,6 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import dropwhile, groupby, pairwise
 
@@ -138,7 +137,8 @@ def with_names_in_place(rows: list[Row], lines: Sequence[str]) -> list[Row]:
         line = lines[rows[i].line - 1]
         if i in placed or _COMMENT_MARK.match(line):
             comment = "#" if _is_comment_rule(line) else f"# {_uncommented(line).strip()}"
-            rows[i] = replace(rows[i], cells=placed.get(i, [comment]))
+            row = rows[i]
+            rows[i] = Row(row.line, placed.get(i, [comment]), row.start, row.last_line, row.quoted)
     return rows
 
 

@@ -1,14 +1,12 @@
 """Measure the sheets of .xls and .xlsb workbooks before calamine loads them, as `xlsx` does."""
 
-import posixpath
 import re
 import struct
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree import ElementTree
+from zipfile import ZipFile
 
-from fitgraph.reading.sources.xlsx import require_cells, require_text
+from fitgraph.reading.sources.xlsx import linked, require_cells, require_text, shared_strings
 from fitgraph.runtime import memory
 
 # The record that states a sheet's first and last rows and columns in an .xls file.
@@ -29,15 +27,10 @@ def require_small_xls(path: Path) -> None:
     memory.reserve(cells * _BYTES_PER_LOADED_CELL, path.name, remedy)
 
 
-def require_small_xlsb(path: Path, title: str) -> None:
+def require_small_xlsb(archive: ZipFile, title: str) -> None:
     """Refuse a sheet whose filled cells span too much, or repeat too much text."""
-    with zipfile.ZipFile(path) as archive:
-        try:
-            sheet = archive.read(_member(archive, title))
-        except LookupError:
-            return  # Not this format, or damaged in a way that calamine will name.
-        shared = (name for name in archive.namelist() if name.lower() == "xl/sharedstrings.bin")
-        strings = b"".join(map(archive.read, shared))
+    sheet = archive.read(linked(archive, "bin", list(_links_to(archive, title))))
+    strings = shared_strings(archive, "bin")
     lengths = [len(data) for kind, data in _records(strings) if kind == _SHARED_TEXT]
     row = height = width = text = 0
     for kind, data in _records(sheet):
@@ -51,15 +44,11 @@ def require_small_xlsb(path: Path, title: str) -> None:
     require_text(text // 2)  # It is stored as UTF-16.
 
 
-def _member(archive: zipfile.ZipFile, title: str) -> str:
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.bin.rels"))
-    targets = {link.attrib["Id"]: link.attrib["Target"] for link in links}
+def _links_to(archive: ZipFile, title: str) -> Iterator[str]:
     for kind, data in _records(archive.read("xl/workbook.bin")):
         end = 12 + 2 * _number(data, 8)  # The link's id and the title each follow their length.
         if kind == _SHEET and data[end + 4 :].decode("utf-16-le", "replace") == title:
-            target = targets[data[12:end].decode("utf-16-le", "replace")]
-            return posixpath.join("xl", target).lstrip("/")
-    raise LookupError(title)
+            yield data[12:end].decode("utf-16-le", "replace")
 
 
 def _number(data: bytes, at: int) -> int:

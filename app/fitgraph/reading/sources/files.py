@@ -6,10 +6,11 @@ import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
+
+from msgspec import Struct
 
 from fitgraph.reading.sources.formats import require_readable
 from fitgraph.runtime import limits
@@ -28,9 +29,11 @@ _unpacking = threading.Lock()
 def opening(path: Path) -> Iterator[None]:
     """Turn the ways in which a file cannot be opened into messages."""
     try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Choose a file, or use Dataset Reader.", "path")
         if not path.is_file():
+            if path.is_dir():
+                raise InputError(
+                    f"{path} is a folder. Choose a file, or use Dataset Reader.", "path"
+                )
             raise InputError(f"There is no file {path}. Choose the file again.", "path")
         yield
     except (OSError, EOFError, zlib.error) as error:
@@ -64,48 +67,52 @@ def _detected(data: bytes) -> str:
     return codecs.lookup(found or "utf-8").name.removesuffix("-sig")
 
 
-@dataclass(frozen=True)
-class TextFile:
-    """`wide` names an encoding such as UTF-16, which is read as UTF-8. `typed` text has no path."""
+class TextFile(Struct, frozen=True):
+    """`wide` names an encoding such as UTF-16, which is read as UTF-8. `held` data has no path."""
 
     name: str
     path: Path = Path()
     stamp: str = ""
     gzipped: bool = False
     wide: str = ""
-    typed: bytes | None = None
+    held: bytes | None = None
 
     @classmethod
-    def open(cls, path: Path, encoding: str) -> tuple["TextFile", str]:
-        """The file and the encoding of the bytes it gives, or "" if that is still open."""
+    def open(cls, path: Path, encoding: str, *, hold: bool = False) -> tuple["TextFile", str]:
+        """The file and the encoding of the bytes it gives, or "" if that is still open.
+
+        With `hold`, a short file is kept in memory.
+        """
         try:
             "".encode(encoding or "ascii")
         except (LookupError, ValueError):
             raise InputError(
                 f'"{encoding}" is no known encoding. Try utf-8, cp1252 or shift_jis.', "encoding"
             ) from None
-        with opening(path):
-            with path.open("rb") as file:
-                gzipped = file.read(2) == b"\x1f\x8b"
-            with _opened(path, gzipped) as file:
-                head = file.read(_SAMPLE_BYTES)
+        with opening(path), path.open("rb") as file:
+            head = file.read(_SAMPLE_BYTES)
+            if gzipped := head.startswith(b"\x1f\x8b"):
+                with _opened(path, gzipped) as unpacked:
+                    head = unpacked.read(_SAMPLE_BYTES)
         require_readable(path, head, "a table in text")
         named = codecs.lookup(encoding).name.removesuffix("-sig") if encoding else ""
         found = named or (_detected(head) if b"\0" in head else "ascii")
         wide = found if "\n".encode(found) != b"\n" else ""
+        if hold and len(head) < _SAMPLE_BYTES and not (wide or gzipped):
+            return cls(path.name, held=head), named
         file_ = cls(path.name, path.absolute(), fingerprint(path.absolute()), gzipped, wide)
         return file_, "utf-8" if wide else named
 
     def read(self, start: int, size: int) -> bytes:
-        if self.typed is not None:
-            return self.typed[start : start + size]
+        if self.held is not None:
+            return self.held[start : start + size]
         with self._stream() as stream:
             stream.seek(start)
             return stream.read(size)
 
     def size(self) -> int:
-        if self.typed is not None:
-            return len(self.typed)
+        if self.held is not None:
+            return len(self.held)
         with self._stream() as stream:
             return stream.seek(0, io.SEEK_END)
 

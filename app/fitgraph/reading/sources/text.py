@@ -4,7 +4,7 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, zip_longest
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -36,21 +36,22 @@ _MANY_SHORT_ROWS = 10
 # Loggers name a last column like this, and leave it out of the rows that have nothing to say.
 _REMARKS = r"(?i)comment|komment|note|remark|bemerk|annotation|event|marker"
 
+_NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789\n"))
+
 Span = tuple[int, int, Quoting]
 
 
-def file_sheet(path: Path, options: Options) -> Sheet:
-    return _sheet(*TextFile.open(Path(path), options.encoding), options)
+def file_sheet(path: Path, options: Options, *, hold: bool = False) -> Sheet:
+    return _sheet(*TextFile.open(Path(path), options.encoding, hold=hold), options)
 
 
 def typed_sheet(text: str, options: Options) -> Sheet:
-    return _sheet(TextFile("The table", typed=text.encode(errors="replace")), "utf-8", options)
+    return _sheet(TextFile("The table", held=text.encode(errors="replace")), "utf-8", options)
 
 
 class Head(NamedTuple):
     """The first lines of a file as rows. They end at the byte offset `stop`."""
 
-    lines: list[str]
     rows: list[Row]
     separator: str
     encoding: str
@@ -64,13 +65,14 @@ def head_of(file: TextFile, encoding: str, options: Options) -> Head:
     encoding = encoding or encoding_of(head)
     lines = decoded_lines(head, encoding, file, origin)
     starts = list(accumulate(map(len, raw), initial=origin))
-    declared = lines and re.fullmatch(r'"?sep=([!#-~\t])"?[\r\n]*', lines[0], re.I)
+    first = "".join(lines[:1]).lower().rstrip("\r\n").strip('"')
+    declared = first[4] if len(first) == 5 and first.startswith("sep=") and first.isascii() else ""
     if declared:
         lines[0] = "\n"
     if options.separator:
         separator = _dialect.separator_named(options.separator)
     else:
-        separator = declared[1] if declared else _dialect.find_separator(lines[preamble:])
+        separator = declared or _dialect.find_separator(lines[preamble:])
     rows = _rows(lines, starts, separator, preamble)
     spaced = separator in (SPACES, WIDE_SPACES, NO_SEPARATOR) and not options.separator
     if spaced and (fixed := fixed_separator([row for row in rows if row.cells], lines)):
@@ -79,11 +81,11 @@ def head_of(file: TextFile, encoding: str, options: Options) -> Head:
         rows.pop()  # It may end inside a quoted cell.
     if _dialect.is_spaced(separator):
         rows = with_names_in_place(rows, lines)
-    return Head(lines, rows, separator, encoding, starts[-1])
+    return Head(rows, separator, encoding, starts[-1])
 
 
 def _sheet(file: TextFile, encoding: str, options: Options) -> Sheet:
-    _, rows, separator, encoding, head_stop = head_of(file, encoding, options)
+    rows, separator, encoding, head_stop = head = head_of(file, encoding, options)
     layout = find_layout(rows, options, file.name, separator)
     body = layout.body[0].start if layout.body else head_stop
     if layout.header and len(layout.names) == 1 and not options.data_line:
@@ -96,7 +98,7 @@ def _sheet(file: TextFile, encoding: str, options: Options) -> Sheet:
     if encoding == "cp1252" and not options.encoding:
         parts = (file.read(start, stop - start) for start, stop, _ in [(0, body, None), *spans])
         tell_of_assumed_encoding(layout, parts)
-    spans = _without_footer(file, spans, encoding, separator, layout, options)
+    spans = _without_footer(file, spans, head._replace(encoding=encoding), layout, options)
     described = _dialect.NAMES.get(separator, f'"{separator}"')
     layout.notes.insert(0, f"separator: {described}; {file.wide or encoding or 'ascii'}")
     required = max((i for i, n in enumerate(layout.names, 1) if n not in layout.unnamed), default=0)
@@ -112,14 +114,13 @@ def _sheet(file: TextFile, encoding: str, options: Options) -> Sheet:
     if layout.header is None:
         required = min(len(layout.names), max((row.used for row in sample), default=0))
     form = TextFormat(file, encoding, separator, tuple(layout.names), required, fields)
+    cells = zip_longest(*(row.cells for row in sample), fillvalue="")
+    absent = [""] * len(sample)
     return Sheet(
         file.name,
         layout,
         [TextBlock(form, start, stop, q.regular, bool(q.breaks)) for start, stop, q in spans],
-        {
-            name: from_strings([row.cells[i] if i < len(row.cells) else "" for row in sample])
-            for i, name in enumerate(layout.names)
-        },
+        {name: from_strings(next(cells, absent)) for name in layout.names},
         point_is_usual=separator in (",", NO_SEPARATOR) or _dialect.is_spaced(separator),
     )
 
@@ -218,29 +219,36 @@ def _cut(
 
 
 def _without_footer(
-    file: TextFile,
-    spans: list[Span],
-    encoding: str,
-    separator: str,
-    layout: Layout,
-    options: Options,
+    file: TextFile, spans: list[Span], head: Head, layout: Layout, options: Options
 ) -> list[Span]:
     if not spans:
         return []
     *others, (start, stop, quoting) = spans
-    data = file.read(start, stop - start)
-    starts = list(accumulate(map(len, data.splitlines(keepends=True)), initial=start))
-    tail = _dialect.rows_of(decoded_lines(data, encoding, file, start), starts, separator, 0)
-    find_footer(tail, layout, options, lambda: file.line_at(start))
+    if head.stop == file.size() and not others:
+        tail = [row for row in head.rows if start <= row.start < stop]
+        find_footer(tail, layout, options)
+    else:
+        data = file.read(start, stop - start)
+        starts = list(accumulate(map(len, data.splitlines(keepends=True)), initial=start))
+        lines = decoded_lines(data, head.encoding, file, start)
+        tail = _dialect.rows_of(lines[-1:], starts[-2:], head.separator, 0)
+        # Notes and further tables show in the last row, or in a line without digits.
+        digits = data.translate(None, _NOT_DIGITS)
+        ends_well = layout.body and tail[0].kinds == layout.body[-1].kinds and tail[0].valued
+        if not ends_well or b"\n\n" in digits or quoting.breaks or options.footer_lines:
+            tail = _dialect.rows_of(lines, starts, head.separator, 0)
+        find_footer(tail, layout, options, lambda: file.line_at(start))
     if len(layout.footer) < (options.footer_lines or 0) and others:
         raise InputError(
             f"At most {len(layout.footer):,} lines can be left out at the end of {file.name}. "
             "Lower footer_lines, or use Filter Rows.",
             "footer_lines",
         )
-    limit = layout.footer[0].start if layout.footer else stop
-    kept = [r for r in tail if r.start < limit and (r.quoted or r.used)]
-    stop = starts[kept[-1].last_line + 1] if kept else start
+    for row in reversed(tail):
+        in_footer = layout.footer and row.start >= layout.footer[0].start
+        if (row.quoted or row.used) and not in_footer:
+            break
+        stop = row.start
     if others:
         start, _, before = others.pop()
         regular = before.regular and quoting.regular

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
+from msgspec.structs import replace
 from pyarrow import csv
 
 from fitgraph.reading.blocks import Parsed
@@ -54,8 +55,7 @@ def decoded_lines(data: bytes, encoding: str, file: TextFile, start: int) -> lis
         ) from None
 
 
-@dataclass(frozen=True)
-class TextFormat:
+class TextFormat(Struct, frozen=True):
     """Rows need `required` fields. Most have `fields`, of which any beyond `names` are empty."""
 
     file: TextFile
@@ -66,8 +66,7 @@ class TextFormat:
     fields: int
 
 
-@dataclass(frozen=True)
-class TextBlock:
+class TextBlock(Struct, frozen=True):
     """Some whole rows, and what is known of how to parse them.
 
     `mended` has blank rows, comments and uneven trailing separators taken out before pyarrow sees

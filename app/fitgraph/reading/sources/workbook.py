@@ -1,12 +1,12 @@
 """Lay out a sheet of a workbook, so that it is read by the same rules as a text file."""
 
 import datetime
-import zipfile
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
 from itertools import filterfalse, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import numpy as np
 from python_calamine import (
@@ -27,6 +27,7 @@ from fitgraph.reading.sources import formats
 from fitgraph.reading.sources.binary_sheets import require_small_xls, require_small_xlsb
 from fitgraph.reading.sources.files import opening
 from fitgraph.reading.sources.xlsx import (
+    Inspection,
     inspect_sheet,
     repacked,
     require_cells,
@@ -44,8 +45,7 @@ _HEAD_BYTES = 1024
 Cells = Sequence[Any]
 
 
-@dataclass(frozen=True)
-class SheetBlock:
+class SheetBlock(NamedTuple):
     name: str
     columns: Mapping[str, Cells]
     row_numbers: Sequence[int]
@@ -63,6 +63,8 @@ def _parsed(cells: Cells, rule: Rule) -> Parsed:
     types = set(map(type, cells))
     if rule.kind == "number" and types <= {float, int, type(None)}:
         return Parsed(from_numpy(np.array(cells, np.float64)), Look.UNMARKED)
+    if types <= {str, datetime.date}:
+        return Parsed(from_strings(list(map(str, cells))))
     differs = rule.kind == "text" and float in types
     shown = from_strings(list(map(_shown, cells))) if differs else None
     return Parsed(from_strings(list(map(_spelled, cells))), shown=shown)
@@ -73,6 +75,8 @@ def _shown(cell: object) -> str:
         return cell
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
+    if type(cell) in (int, datetime.date):
+        return str(cell)
     if isinstance(cell, datetime.timedelta):
         return _shown(_in_hours(cell))
     if isinstance(cell, datetime.datetime):
@@ -100,25 +104,20 @@ class Grid(NamedTuple):
 
 
 def grid_of(path: Path, wanted: str) -> Grid:
-    with opening(path):
-        with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
+    with opening(path), path.open("rb") as file, ExitStack() as closing:
+        head = file.read(_HEAD_BYTES)
         formats.require_readable(path, head, "a workbook", formats.WORKBOOK, formats.ZIPPED)
         try:
-            require_small_archive(path)
-            if head.startswith(b"\xd0\xcf"):
+            archive = closing.enter_context(ZipFile(path)) if is_zipfile(file) else None
+            if archive:
+                require_small_archive(archive, path)
+            elif head.startswith(b"\xd0\xcf"):
                 require_small_xls(path)
-            with _opened(path) as workbook:
-                return _chosen_sheet(workbook, wanted, path)
+            with _opened(file, archive) as workbook:
+                return _chosen_sheet(workbook, archive, wanted, path.name)
         except PasswordError:
             raise InputError(f"{path.name} has a password. Save a copy without it.") from None
-        except (
-            CalamineError,
-            zipfile.BadZipFile,
-            NotImplementedError,
-            ValueError,
-            SyntaxError,
-        ) as error:
+        except (CalamineError, BadZipFile, NotImplementedError, ValueError, SyntaxError) as error:
             raise InputError(
                 f"{path.name} is not a workbook that can be read ({error}). Use CSV Reader for "
                 "text, or save it again as .xlsx.",
@@ -156,24 +155,36 @@ def _in_hours(cell: object) -> object:
     return cell / datetime.timedelta(hours=1) if isinstance(cell, datetime.timedelta) else cell
 
 
-def _opened(path: Path) -> CalamineWorkbook:
+def _opened(file: IO[bytes], archive: ZipFile | None) -> CalamineWorkbook:
     try:
-        with path.open("rb") as file:
-            return CalamineWorkbook.from_filelike(file)
-    except PasswordError:
-        raise
+        file.seek(0)
+        return CalamineWorkbook.from_filelike(file)
     except CalamineError:
-        if not zipfile.is_zipfile(path):
+        if archive is None:
             raise
-    return CalamineWorkbook.from_filelike(repacked(path, {}))
+    return CalamineWorkbook.from_filelike(repacked(archive, {}))
+
+
+def _inspected(archive: ZipFile | None, title: str) -> Inspection:
+    # A part is missing in another format, or with damage that calamine will name.
+    if archive:
+        with suppress(LookupError):
+            require_small_xlsb(archive, title)
+        with suppress(LookupError):
+            return inspect_sheet(archive, title)
+    return Inspection()
 
 
 def _is_blank(row: Cells) -> bool:
-    return all(cell is None or (isinstance(cell, str) and not cell.strip(PADDING)) for cell in row)
+    for cell in row:
+        if cell is not None and (type(cell) is not str or cell.strip(PADDING)):
+            return False
+    return True
 
 
-def _chosen_sheet(workbook: CalamineWorkbook, wanted: str, path: Path) -> Grid:
-    file = path.name
+def _chosen_sheet(
+    workbook: CalamineWorkbook, archive: ZipFile | None, wanted: str, file: str
+) -> Grid:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     titles = [sheet.name for sheet in sheets]
     candidates = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -183,9 +194,7 @@ def _chosen_sheet(workbook: CalamineWorkbook, wanted: str, path: Path) -> Grid:
             raise InputError(f'{file} has no sheet "{wanted}". {suggest(wanted, titles)}', "sheet")
     found = None
     for title in candidates:
-        if zipfile.is_zipfile(path):
-            require_small_xlsb(path, title)
-        uncalculated, squeezed, numbers = inspect_sheet(path, title)
+        uncalculated, squeezed, numbers = _inspected(archive, title)
         source = CalamineWorkbook.from_filelike(squeezed) if squeezed else workbook
         sheet = source.get_sheet_by_name(title, load_merged_cells=False)
         if sheet.end is None:

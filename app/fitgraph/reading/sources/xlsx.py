@@ -7,11 +7,11 @@ cell that uses it. It ends the process if that does not fit, so a sheet is measu
 import io
 import posixpath
 import re
-import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
+from zipfile import ZipFile
 
 from fitgraph.reading.sources.files import require_unpackable
 from fitgraph.runtime import limits, memory
@@ -22,7 +22,6 @@ _FILLED = re.compile(rb'(<(?:\w+:)?c [^>]*?\br=")([A-Z]{1,3})(\d{1,9})(?=[^>]*+(
 _FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d[^>]*+(?<!/)>')
 _ROW = re.compile(rb' r="[A-Z]{1,3}(\d{1,9})"[^>]*+(?<!/)>')
 _SHARED = re.compile(rb't="s"[^>]*+>\s*+<(?:\w+:)?v>(\d{1,9})')
-_LINKS = "xl/_rels/workbook.xml.rels"
 # What an empty cell and a byte of text take, over all their copies on the way to a table.
 _BYTES_PER_CELL = 56
 _COPIES_OF_TEXT = 10
@@ -53,14 +52,12 @@ def require_text(size: int) -> None:
     memory.reserve(size * _COPIES_OF_TEXT, "The text of this sheet", remedy)
 
 
-def require_small_archive(path: Path) -> None:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-            require_unpackable(path, size)
-            memory.reserve(3 * size, path.name, "Save the sheet as CSV.")
-            if "content.xml" in archive.namelist():
-                _require_small_repeats(archive.read("content.xml"))
+def require_small_archive(archive: ZipFile, path: Path) -> None:
+    size = sum(member.file_size for member in archive.infolist())
+    require_unpackable(path, size)
+    memory.reserve(3 * size, path.name, "Save the sheet as CSV.")
+    if "content.xml" in archive.namelist():
+        _require_small_repeats(archive.read("content.xml"))
 
 
 def _require_small_repeats(content: bytes) -> None:
@@ -86,20 +83,23 @@ def _require_small_repeats(content: bytes) -> None:
         require_text(text)
 
 
-def repacked(path: Path, changed: Mapping[str, bytes]) -> io.BytesIO:
+def repacked(archive: ZipFile, changed: Mapping[str, bytes]) -> io.BytesIO:
     """A copy in memory with some members changed. Its headers agree, as calamine demands."""
     copy = io.BytesIO()
-    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(copy, "w") as target:
+    with ZipFile(copy, "w") as target:
         for name in dict.fromkeys(archive.namelist()):
             target.writestr(name, changed.get(name) or archive.read(name))
     copy.seek(0)
     return copy
 
 
-def inspect_sheet(path: Path, title: str) -> Inspection:
-    """Refuse an .xlsx sheet that would not fit. Other formats give an empty inspection."""
-    member, xml, strings = _sheet_xml(path, title)
-    _require_shared_text(xml, strings)
+def inspect_sheet(archive: ZipFile, title: str) -> Inspection:
+    """Refuse an .xlsx sheet that would not fit."""
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    sheets = (sheet for sheet in book.iterfind(".//{*}sheet") if sheet.get("name") == title)
+    member = linked(archive, "xml", [link for sheet in sheets for link in sheet.attrib.values()])
+    xml = archive.read(member)
+    _require_shared_text(xml, shared_strings(archive, "xml"))
     height = _last_row(xml)
     width = max(map(_column_number, set(_FAR_COLUMN.findall(xml))), default=26)
     squeezed = None
@@ -110,7 +110,7 @@ def inspect_sheet(path: Path, title: str) -> Inspection:
             width = next(used, 1)
         if height * width > max(_SMALL_SHEET_CELLS, _SPARSE * xml.count(b"c>")):
             xml, rows, width = _squeezed(xml)
-            height, squeezed = len(rows), repacked(path, {member: xml})
+            height, squeezed = len(rows), repacked(archive, {member: xml})
         require_cells(height, width)
     places, end = [], 0
     for match in _NO_RESULT.finditer(xml):
@@ -158,19 +158,13 @@ def _letters(column: int) -> bytes:
     return (_letters(before) if before else b"") + bytes([ord("A") + last])
 
 
-def _sheet_xml(path: Path, title: str) -> tuple[str, bytes, bytes]:
-    """A sheet's place in the archive, its XML and the shared strings. Nothing for other formats."""
-    if not zipfile.is_zipfile(path):
-        return "", b"", b""
-    with zipfile.ZipFile(path) as archive:
-        try:
-            book, links = map(
-                ElementTree.fromstring, map(archive.read, ("xl/workbook.xml", _LINKS))
-            )
-            sheet = next(s for s in book.iterfind(".//{*}sheet") if s.get("name") == title)
-            target = next(x.attrib["Target"] for x in links if x.get("Id") in sheet.attrib.values())
-            member = posixpath.join("xl", target).lstrip("/")
-            shared = (name for name in archive.namelist() if name.lower() == "xl/sharedstrings.xml")
-            return member, archive.read(member), b"".join(map(archive.read, shared))
-        except (LookupError, StopIteration):
-            return "", b"", b""
+def linked(archive: ZipFile, ending: str, ids: Sequence[str]) -> str:
+    """The member that the workbook links to by one of those ids."""
+    links = ElementTree.fromstring(archive.read(f"xl/_rels/workbook.{ending}.rels"))
+    targets = [link.attrib["Target"] for link in links if link.get("Id") in ids]
+    return posixpath.join("xl", targets[0]).lstrip("/")
+
+
+def shared_strings(archive: ZipFile, ending: str) -> bytes:
+    names = (name for name in archive.namelist() if name.lower() == f"xl/sharedstrings.{ending}")
+    return b"".join(map(archive.read, names))

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, field
 
 from fitgraph.reading.types.dates import ORDERS, Dates
 from fitgraph.reading.types.shapes import Shapes
@@ -64,8 +64,7 @@ _JUDGED_CELLS = 50
 Finding = Look | Unit | Measure | Misfit | str
 
 
-@dataclass
-class Evidence:
+class Evidence(Struct):
     """How many cells show each finding, and the first that does."""
 
     counts: Counter[Finding] = field(default_factory=Counter)
@@ -180,7 +179,10 @@ def _twins(shapes: Shapes) -> Mask:
     if 2 not in fractions or not (1 in fractions or stored):
         return np.zeros(0, np.bool_)
     cells = [cell.strip(PADDING).replace(",", ".") for cell in shapes.cells.to_pylist()]
-    cells = [repr(float(cell)) if re.fullmatch(r"[0-9]+e-[0-9]", cell) else cell for cell in cells]
+    if stored:
+        cells = [
+            repr(float(c)) if c.replace("e-", "", 1).isdecimal() and "e" in c else c for c in cells
+        ]
     marked = set(filter(_MARKED_SECTION.fullmatch, set(cells)))
     if any(int(cell.partition(".")[2]) > _MOST_SECTIONS for cell in marked):
         return np.zeros(0, np.bool_)

@@ -59,25 +59,26 @@ class Form(NamedTuple):
     digits: tuple[int, int] = (0, 0)
 
 
+# The patterns are slow to compile and most files need few of them, so they are left as text.
 _CURRENCY = (
     r"(?:US|HK|NZ|[RACS])?\$|[€£¥₹₩₽₺₪฿]|kr\.?|Rs\.?|zł|Kč"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR"
 )
-_NUMBER = re.compile(
+_NUMBER = (
     rf"(?P<before>[-+−–(]?\s*+(?P<prefix>{_CURRENCY})?\s*+[-+−–(]?)"
     r"(?P<digits>(?P<body>[.,]?[0-9](?:[0-9.,]|['’\s](?=[0-9]))*+)(?:[eE][-+]?[0-9]+)?"
     r"|(?i:inf(?:inity)?))"
     rf"(?P<after>\)?\s*+(?P<suffix>{_CURRENCY}|%)?\s*+[-)]?)"
 )
 # How a spreadsheet's accounting format writes zero.
-_NIL = re.compile(rf"({_CURRENCY})\s*+-|-\s*+({_CURRENCY})")
-_MEASURE = re.compile(
+_NIL = rf"({_CURRENCY})\s*+-|-\s*+({_CURRENCY})"
+_MEASURE = (
     r"(?P<amount>[-+−]?[0-9](?:[0-9.,]|\s(?=[0-9]{3}\b))*+)\s?(?!(?:st|nd|rd|th)$)"
     r"(?P<unit>(?:[^\W\d_]|[°/ ]){1,12}+(?:(?<=[mt])[23])?|[\"'])"
     r"|[<>≤≥~≈]=? ?-?[0-9.,]++|-?[0-9][0-9.,]*+ ?(?:[*†]+|\[\w+\])"
 )
-_CLOCK = re.compile(r"(-?)([0-9]{1,6}):([0-9]{2})(?::([0-9]{2}(?:[.,][0-9]+)?))?")
-_FEET = re.compile(
+_CLOCK = r"(-?)([0-9]{1,6}):([0-9]{2})(?::([0-9]{2}(?:[.,][0-9]+)?))?"
+_FEET = (
     r"(-?)([0-9]{1,9}) ?['′][- ]*+([0-9]{1,2}(?:\.[0-9]+)?)"
     r"(?: ([0-9]{1,3})/([1-9][0-9]{0,2}))? ?[\"″]"
 )
@@ -96,10 +97,10 @@ _LONGEST_NUMBER = 400
 _EXACT_DIGITS = 15
 
 
-def _grouped(group: str, mark: str) -> re.Pattern[str]:
+def _grouped(group: str, mark: str) -> str:
     thousands = rf"[1-9][0-9]{{0,2}}([{group}'’ \xa0\u2009\u202f])[0-9]{{3}}(?:\1[0-9]{{3}})*"
     lakhs = r"[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}|" if group == "," else ""
-    return re.compile(rf"(?:{lakhs}{thousands}|[0-9]*)(?:{mark})?")
+    return rf"(?:{lakhs}{thousands}|[0-9]*)(?:{mark})?"
 
 
 _WITH_POINT = _grouped(",", r"\.[0-9]*")
@@ -118,7 +119,6 @@ _TIME = (
     r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?(?:[ \u202f]?(?P<half>[ap])m)?"
     r" ?(?:Z|UTC|GMT)?(?:(?P<east>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
-# The full patterns are slow to compile, and most files never need them.
 _HINT_OF_DATE = (
     rf"\d[-/M年]\d|\d\. ?\d\d?\.|(?:{'|'.join(m[:3] for m in MONTHS)}).*\d|^\d{{4}}[-/ ][a-z]"
 )
@@ -155,39 +155,42 @@ def form_of(cell: str) -> Form:
         return Form(Look.ERROR)
     if folded in ("true", "false"):
         return Form(Look.BOOLEAN, negative=folded == "false")
-    if len(text) > _LONGEST_NUMBER:
+    *before, last = folded.rstrip(":").replace("-", " ").split() or [""]
+    if last in TOTAL_WORDS and before in ([], ["grand"], ["sub"], ["sous"]):
+        return Form(Look.TOTAL)
+    if len(text) > _LONGEST_NUMBER or not re.search("[-0-9]|inf", folded):
         return Form(Look.WORDS)
     if number := _number(text, cell.index(text)):
         return number
-    if nil := _NIL.fullmatch(text):
+    if "-" in (text[0], text[-1]) and (nil := re.fullmatch(_NIL, text)):
         return Form(Look.UNMARKED, nil[1] or nil[2])
     if match_date(text):
         return Form(Look.DATE)
-    if measure := _MEASURE.fullmatch(text):
+    if measure := re.fullmatch(_MEASURE, text):
         return Form(Look.MEASURE, (measure["unit"] or "").strip())
-    if _FEET.fullmatch(text):
+    if re.fullmatch(_FEET, text):
         return Form(Look.MEASURE, "'")
-    if _CLOCK.fullmatch(text):
+    if re.fullmatch(_CLOCK, text):
         return Form(Look.CLOCK)
     if text[0].isdecimal() and re.fullmatch(_DURATION, text):
         return Form(Look.MEASURE, "h")
-    *before, last = folded.rstrip(":").replace("-", " ").split() or [""]
-    is_total = last in TOTAL_WORDS and before in ([], ["grand"], ["sub"], ["sous"])
-    return Form(Look.TOTAL if is_total else Look.WORDS)
+    return Form(Look.WORDS)
 
 
 def _number(text: str, start: int) -> Form | None:
-    match = _NUMBER.fullmatch(text)
+    if text.isascii() and text.isdecimal():
+        padded = text[0] == "0" and len(text) > 1
+        look = Look.PADDED if padded else Look.LONG if len(text) > _EXACT_DIGITS else Look.WHOLE
+        return Form(look, digits=(start, start + len(text)))
+    match = re.fullmatch(_NUMBER, text)
     if match is None:
         return None
-    signs = re.sub(r"[^-+−–()]", "", match["before"] + "|" + match["after"])
+    signs = "".join(c for c in match["before"] + match["after"] if c in "-+−–()")
     if signs not in ("", "+", "-", "−", "–", "()"):
         return None
     body, unit = match["body"] or "", match["prefix"] or match["suffix"] or ""
-    point, comma = _WITH_POINT.fullmatch(body), _WITH_COMMA.fullmatch(body)
-    if text.isdecimal() and text[0] == "0" and len(text) > 1:
-        look = Look.PADDED
-    elif text.lstrip("-+") == body and body.isdecimal():
+    point, comma = re.fullmatch(_WITH_POINT, body), re.fullmatch(_WITH_COMMA, body)
+    if text.lstrip("-+") == body and body.isdecimal():
         look = Look.LONG if len(body) > _EXACT_DIGITS else Look.WHOLE
     elif point and comma:
         exponent = match["digits"] != body  # Nobody groups thousands before one.
@@ -227,13 +230,13 @@ def number_in(cell: str, decimal: str) -> float | None:
 def amount_in(cell: str) -> str:
     """A quantity without its unit. 7:30 is 7.5 hours, and 3' - 6" is 3.5 feet."""
     text = cell.strip(PADDING)
-    if clock := _CLOCK.fullmatch(text):
+    if clock := re.fullmatch(_CLOCK, text):
         sign, hours, minutes, seconds = clock.groups("0")
         amount = int(hours) + int(minutes) / 60 + float(seconds.replace(",", ".")) / 3600
-    elif length := _FEET.fullmatch(text):
+    elif length := re.fullmatch(_FEET, text):
         sign, feet, inches, part, whole = length.groups("0")
         amount = int(feet) + (float(inches) + int(part) / (int(whole) or 1)) / 12
-    elif measure := _MEASURE.fullmatch(text):
+    elif measure := re.fullmatch(_MEASURE, text):
         return (form_of(cell).look is Look.MEASURE and measure["amount"]) or cell
     elif duration := re.fullmatch(_DURATION, text):
         parts = zip(map(float, duration.groups("0")), (86_400, 3600, 60, 1), strict=True)
