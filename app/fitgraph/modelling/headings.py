@@ -26,10 +26,15 @@ class _Schema:
         return self.schema is other.schema or self.schema.equals(other.schema, check_metadata=True)
 
 
+def columns_of(table: Table) -> Hashable:
+    """Equal for tables whose columns have the same names and types."""
+    return tuple(table.stored), _Schema(table.schema)
+
+
 def heading_of(table: Table) -> Hashable:
     """Equal for tables whose columns have the same names, types and steps. It holds no cells."""
     steps = [(name, origin.step, origin.source is None) for name, origin in table.origins.items()]
-    return tuple(table.stored), tuple(steps), _Schema(table.schema)
+    return columns_of(table), tuple(steps)
 
 
 def once_for(table: Table, key: Hashable, work: Callable[[], Result]) -> Result:

@@ -13,7 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from fitgraph.modelling.features import Features
-from fitgraph.modelling.headings import heading_of
+from fitgraph.modelling.headings import columns_of
 from fitgraph.modelling.linear_system import (
     SMALLEST_RANGE,
     LinearSystem,
@@ -60,10 +60,11 @@ def _can_join(training: Training) -> bool:
 
 
 def _kind_of(training: Training) -> Hashable:
-    """The same for tables that one `CaseReader` can read."""
+    """The same for tables that one `CaseReader` can read, whatever their steps learnt."""
     vectors = [training.target, *training.roles.values()]
-    columns = tuple([(heading_of(vector.table), vector.scale) for vector in vectors])
-    return training.design, training.features.reader, columns
+    columns = tuple([(columns_of(vector.table), vector.scale) for vector in vectors])
+    design = training.design
+    return design.factors, design.monomials, columns_of(training.features.table), columns
 
 
 def _batches(trainings: Mapping[int, Training]) -> Iterator[list[int]]:

@@ -52,12 +52,13 @@ def fitted(tables, target, terms, weighted=False, **settings):
         {"target": "y", "terms": "season, b", "intercept": False},
         {"target": "log(y)", "terms": "sqrt(a), season, season*b"},
         {"target": "y / b", "terms": "centred"},
+        {"target": "y", "terms": "own"},
     ],
     ids=str,
 )
 def test_each_group_gets_the_fit_that_it_gets_alone(frame, model):
     table = nodes.add_column(frame, "a - mean(w)", "centred")
-    groups = nodes.split_by_group(table, "store")
+    groups = nodes.add_column(nodes.split_by_group(table, "store"), "b / mean(w)", "own")
     models = fitted(groups, **model)
     summary = nodes.summarize_model(models)
     stacked = summary.terms.to_pandas()
