@@ -87,10 +87,11 @@ def _is_beside(row: Row, layout: Layout) -> bool:
 
 
 def _is_pair(row: Row, layout: Layout) -> bool:
-    """Whether a row is only a numbered remark or a setting, in a table with more values."""
+    """Whether a row is only a numbered remark, a setting or a balance, in a table with more."""
     kinds = row.kinds.replace(" ", "")
     numbered = kinds == "nt" and re.fullmatch(r"\s*\d\d?\s*", row.cells[row.filled[0]])
-    setting = row.kinds.rstrip() in ("tn", "td") and len(layout.names) > 3
+    labelled = kinds in ("tn", "td") and len(layout.names) > 3
+    setting = labelled and (row.kinds.startswith(kinds) or layout.typed.get(0) == "d")
     return len(layout.typed) > 1 and bool(numbered or setting)
 
 
@@ -106,7 +107,8 @@ def _is_note(row: Row, above: Row, data: Sequence[Row], layout: Layout) -> bool:
     apart = not row.follows(above) and (len(data) < 2 or data[-1].follows(data[-2]) or cut_short)
     if hits > misses and not row.comment:
         if row.kinds[place] == "t":
-            return apart and (cut_short or sparse)
+            undated = layout.typed.get(0) == "d" and place > 0
+            return (apart or undated) and (cut_short or sparse)
         counts_afresh = text == "1" and len(set(labels)) == len(labels) > 3
         return _is_pair(row, layout) and (apart or counts_afresh)
     marked = re.match(_NOTE, text)

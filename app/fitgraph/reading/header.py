@@ -90,6 +90,10 @@ def _among_words(rows: Sequence[Row], profile: Profile) -> Row | None:
 
 def _best_names(above: Sequence[Row], profile: Profile, separator: str) -> Row | None:
     """Of the rows above the data, the plainest and nearest that names most columns."""
+    # An empty corner beside a name for every column heads whatever describes them further down.
+    described = len(above) > 3 and all(row.n_filled < profile.fields for row in above)
+    if described and above[0].kinds == " " + "t" * max(2, profile.fields - 1):
+        return above[0]
     ranked, paragraph = [], 0
     labels = min(profile.used)
     for i, row in enumerate(above):
@@ -217,14 +221,16 @@ def lines_of_words(rows: Sequence[Row], profile: Profile, options: Options) -> i
         cells = (row.cells[i].strip(PADDING) for i in odd)
         return {cell for cell in cells if cell not in known and cell[0] not in "<>≤≥"}
 
-    # Rows that have some values of the right kind are data, unless plain remarks follow them.
-    while first and rows[first - 1].agreement(profile.typed)[0]:
+    # A row with some values of the right kind is data, unless it carries on a list of remarks.
+    while first and (last := rows[first - 1]).agreement(profile.typed)[0]:
+        if first > 1 and words(last):
+            break
         first -= 1
     lead = rows[:first]
     if lead and len(words(lead[0])) > 1 and all(len(row.cells) > max(profile.used) for row in lead):
         return first
     remarks = any(not profile.full(row) and (words(row) or len(row.cells) == 1) for row in lead)
-    return first if profile.long and (remarks or len(set().union(*map(words, lead))) > 2) else 0
+    return first if (profile.long and remarks) or len(set().union(*map(words, lead))) > 2 else 0
 
 
 def may_be_names(rows: Sequence[Row], profile: Profile) -> bool:

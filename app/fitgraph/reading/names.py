@@ -22,6 +22,8 @@ def header_cells(header: Row) -> list[str]:
     cells = [" ".join(cell.strip(PADDING).splitlines()) for cell in header.cells]
     if header.hashed and not re.match(r"#+( of .*)?$", cells[0]):
         cells[0] = cells[0].lstrip("# ")
+        if all(cell.startswith("#") for cell in cells[1:] if cell):
+            cells = [cell.lstrip("# ") for cell in cells]
     elif cells[0].startswith((";", "//", "! ")):  # other marks of a comment
         cells[0] = cells[0].lstrip(";/! ")
     return cells

@@ -211,3 +211,17 @@ def test_tables_side_by_side_are_told_from_a_spacer(read, text, second):
     assert [f'a second starts at "{second}"' in told for told in said.warnings[:1]] == [
         True
     ] * bool(second)
+
+
+def test_a_closing_balance_in_the_column_of_amounts_is_left_out(read):
+    marked = STATEMENT.replace("day;text;kind;amount", "#day;#text;#kind;#amount")
+    with step() as said:
+        assert cells(read(marked + ";;Closing;1 234,56\n"))["amount"] == Y
+    assert "Closing" in said.warnings[0]
+
+
+def test_names_beside_an_empty_corner_head_the_lines_that_describe_them(read):
+    top = ",RATE,RATE_FLAGS\nUnit,percent,\nComment,,\nTime format,P1D,\nDecimals,5,\n"
+    with step():
+        table = cells(read(top + "".join(f"2010-0{x},{y},\n" for x, y in zip(X, Y, strict=True))))
+    assert table["RATE"] == Y
