@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -14,7 +15,7 @@ from fitgraph.reading.types.dates import Dates
 from fitgraph.reading.types.evidence import REPEATED, Evidence, Unit, gather
 from fitgraph.reading.types.rules import Plan, Rule
 from fitgraph.reading.types.shapes import Shapes, to_mask, unpack
-from fitgraph.reading.types.spellings import MARKERS, PADDING, Look
+from fitgraph.reading.types.spellings import MARKERS, PADDING, Look, amount_in
 from fitgraph.tables import codes
 from fitgraph.tables.codes import masked
 from fitgraph.tables.columns import FIRST_DAY, from_numpy, from_strings, to_floats
@@ -65,16 +66,17 @@ class BlockReader(Struct, frozen=True):
     options: Options
     thorough: bool = False
     keep: bool = True
+    measured: frozenset[str] = frozenset()  # columns such as 12 kg or 7:30, read as bare numbers
     known: tuple[int, Mapping[str, Evidence]] | None = None
 
     def read(self, block: Block, names: Sequence[str]) -> list[pa.Array]:
         rules = {name: self.plan.rules[name] for name in names}
-        _, parsed = block.parse(rules, self._markers())
+        _, parsed = self._parse(block, rules)
         return [self._column(parsed[name], rule, None)[0] for name, rule in rules.items()]
 
     def __call__(self, numbered: tuple[int, Block]) -> Reading:
         index, block = numbered
-        block, parsed = block.parse(self.plan.rules, self._markers())
+        block, parsed = self._parse(block, self.plan.rules)
         reading = Reading(block)
         n_rows, known = self.known or (None, {})
         for name, rule in self.plan.rules.items():
@@ -88,9 +90,16 @@ class BlockReader(Struct, frozen=True):
                 reading.arrays[name] = array
         return reading
 
-    def _markers(self) -> list[str]:
+    def _parse(self, block: Block, rules: Mapping[str, Rule]) -> tuple[Block, dict[str, Parsed]]:
         # A marker that so far only labels text must be seen to occur among numbers.
-        return ["", *(m for m in MARKERS if m not in self.plan.labels), *self.options.markers]
+        markers = ["", *(m for m in MARKERS if m not in self.plan.labels), *self.options.markers]
+        as_text = {name: replace(rules[name], usual=None) for name in self.measured & rules.keys()}
+        block, parsed = block.parse({**rules, **as_text}, markers)
+        for name in as_text:
+            cells, look, shown = parsed[name]
+            if look is None:
+                parsed[name] = Parsed(amounts(cells), shown=cells if shown is None else shown)
+        return block, parsed
 
     def _column(self, parsed: Parsed, rule: Rule, index: int | None) -> tuple[pa.Array, Evidence]:
         """The values and, for a block with an `index`, the evidence."""
@@ -144,6 +153,11 @@ class BlockReader(Struct, frozen=True):
 def without_values(markers: Sequence[float], numbers: pa.Array | pa.ChunkedArray) -> pa.Array:
     values = to_floats(numbers)
     return from_numpy(np.where(np.isin(values, markers), np.nan, values))
+
+
+def amounts(cells: pa.Array) -> pa.Array:
+    encoded = cells.dictionary_encode()
+    return from_strings(list(map(amount_in, encoded.dictionary.to_pylist()))).take(encoded.indices)
 
 
 def judge(cells: pa.Array, index: int, step: int = 1) -> Evidence:

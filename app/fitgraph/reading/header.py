@@ -75,7 +75,7 @@ def find_header(rows: Sequence[Row], profile: Profile, separator: str) -> Row | 
         return rows[first]
     if header is None:
         return _ill_fitting_names(rows, first, profile, separator)
-    named = misses > hits or "d" in header.kinds or _count_off([header, *rows[first:]], profile)
+    named = misses > hits or _count_off([header, *rows[first:]], profile)
     return header if named or not hits else None
 
 
@@ -157,11 +157,8 @@ def first_without_header(rows: Sequence[Row], profile: Profile) -> int:
         while first and profile.full(rows[first - 1]) and rows[first - 1].valued:
             first -= 1
         return first
-    for i, row in enumerate(rows):
-        hits, misses = row.agreement(profile.typed)
-        if not row.comment and (profile.full(row) or (hits and hits >= misses)):
-            return i
-    return 0
+    likely = (profile.fits(row) or (profile.full(row) and not row.comment) for row in rows)
+    return next((i for i, is_row in enumerate(likely) if is_row), 0)
 
 
 def whole_header(
@@ -196,8 +193,6 @@ def _goes_on(rows: Sequence[Row], profile: Profile, distinct: bool, unnamed: set
     """Whether the first row carries on a header: beside its empty corner, or where names repeat."""
     row, below = rows[:2]
     hits, misses = row.agreement(profile.typed)
-    if len(row.cells) > profile.fields:
-        return False
     if distinct:
         beside = set(row.filled) == profile.used - unnamed and unnamed == {min(profile.used)}
         return beside and misses > 0 and not hits and not is_units(row, profile)
@@ -212,9 +207,8 @@ def lines_of_words(rows: Sequence[Row], profile: Profile, options: Options) -> i
     Bad cells stand in full rows, and are few or come again. Labels, codes and remarks all differ.
     """
     first = next((i for i, row in enumerate(rows) if profile.fits(row)), 0)
-    if not first:
-        return 0
-    known = {cell.strip(PADDING) for row in rows[first:] for cell in row.cells} | {*options.markers}
+    below = rows[first:] if first else ()
+    known = {cell.strip(PADDING) for row in below for cell in row.cells} | {*options.markers}
 
     def words(row: Row) -> set[str]:
         odd = (i for i, kind in profile.typed.items() if row.kinds[i : i + 1] not in f" ?{kind}")

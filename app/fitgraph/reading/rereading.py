@@ -3,7 +3,9 @@
 Each step takes and gives a table of that one column, and leaves it alone if it does not apply.
 """
 
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -11,15 +13,20 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
-from fitgraph.reading.adjustments import amounts
-from fitgraph.reading.blocks import BlockReader, Parsed, judge, without_markers, without_values
+from fitgraph.reading.blocks import (
+    BlockReader,
+    Parsed,
+    amounts,
+    judge,
+    without_markers,
+    without_values,
+)
 from fitgraph.reading.conventions import Convention, Record, record_of, with_record
 from fitgraph.reading.describing import remedies
 from fitgraph.reading.options import Options
-from fitgraph.reading.types.dates import first_days
 from fitgraph.reading.types.evidence import Evidence, Unit
 from fitgraph.reading.types.rules import Answer, Plan, Rule, decide
-from fitgraph.reading.types.spellings import PADDING, Look
+from fitgraph.reading.types.spellings import Look
 from fitgraph.runtime.context import note
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.remedies import Remedy
@@ -36,7 +43,7 @@ _PATTERNS = {"day first": "%d/%m/%y", "month first": "%m/%d/%y", "year first": "
 def reread(column: Table, trained: Convention) -> Table:
     steps = {
         "number": (_parsed, _with_thousands, _without_markers, _on_the_same_scale),
-        "date": (_parsed, _in_the_same_order, _in_the_same_century),
+        "date": (_parsed, _in_the_same_order_and_century),
         "text": (_without_markers,),
         "codes": (_as_codes, _without_markers),
     }
@@ -108,10 +115,14 @@ def _parsed(column: Table, trained: Convention) -> Table:
         # A model cannot use as text what it was trained on as numbers or dates.
         useful = (answer for answer in answers if answer[0] != "text_columns")
         raise _question(message, name, *useful, gaps=[*new.missing, cell.text])
+    if rule.near_year and trained.near_year:
+        rule = dataclasses.replace(
+            rule, first_year=trained.near_year - 50, near_year=trained.near_year
+        )
     note(f'"{name}" was read as in training')
     percent = 0.0 if evidence.counts[Unit("%")] else None
     new = replace(trained, percent=percent, missing=missing, near_year=rule.near_year)
-    change = partial(_values, BlockReader(Plan({"x": rule}, frozenset(), frozenset()), options))
+    change = partial(_values, _reader(rule, options))
     return _changed(column, change, Record(new, kind_was_set=record.kind_was_set), rule.type)
 
 
@@ -145,10 +156,14 @@ class _Cells(NamedTuple):
         return f"row {row + 1}"
 
 
+def _reader(rule: Rule, options: Options) -> BlockReader:
+    return BlockReader(Plan({"x": rule}, frozenset(), frozenset()), options)
+
+
 def _values(reader: BlockReader, cells: pa.ChunkedArray) -> pa.Array:
     if not len(cells):
         return pa.nulls(0, reader.plan.rules["x"].type)
-    return reader.read(_Cells(_strings(cells)), ["x"])[0]
+    return reader.read(_Cells(_strings(cells)), ["x"])[0].cast(reader.plan.rules["x"].type)
 
 
 def _with_thousands(column: Table, trained: Convention) -> Table:
@@ -184,18 +199,13 @@ def _without_markers(column: Table, trained: Convention) -> Table:
     if kind == "number" and (values := options.marker_values(trained.decimal or ".")):
         field, change = field.with_type(pa.float64()), partial(without_values, values)
     elif kind == "text" and extra:
-        field, change = field.with_type(pa.string()), partial(_without_labels, list(extra))
+        field, change = (
+            field.with_type(pa.string()),
+            partial(_values, _reader(Rule("text", "text"), options)),
+        )
     else:
         return column
     return column.computed(with_record(field, record), partial(_applied, change))
-
-
-def _without_labels(markers: list[str], cells: pa.ChunkedArray) -> pa.Array:
-    import pyarrow.compute as pc
-
-    text = cells.cast(pa.string()).combine_chunks()
-    marked = pc.is_in(pc.utf8_trim(text, PADDING), columns.from_strings(markers))
-    return pc.if_else(marked, pa.nulls(len(text), pa.string()), text)
 
 
 def _on_the_same_scale(column: Table, trained: Convention) -> Table:
@@ -232,22 +242,23 @@ def _size_and_fractions(partition: Partition) -> tuple[float, bool]:
     return float(np.abs(values).max(initial=0)), bool((values != np.round(values)).any())
 
 
-def _in_the_same_order(column: Table, trained: Convention) -> Table:
-    """Write out again the dates whose order was only assumed, and read them in training's."""
+def _in_the_same_order_and_century(column: Table, trained: Convention) -> Table:
+    """Write out again the dates whose order or century was only assumed, and read them anew."""
     _, kind, record = _about(column)
-    assumed = record.convention.date_order
-    if kind != "date" or not record.assumed or trained.date_order in ("", assumed):
-        return column
-    pattern = _PATTERNS[assumed]
-    if pa.types.is_timestamp(column.schema.field(0).type):
-        pattern += " %H:%M:%S.%f"
-    undecided = Record(Convention("date", date_order=trained.date_order))
-    written = _changed(column, partial(_written, pattern), undecided, pa.string())
-    try:
-        again = _parsed(written, trained)
-    except InputError:
-        return column  # Those dates do not exist in training's order.
-    return column if again is written else again
+    new = record.convention
+    own = new.date_order or "day first"
+    orders = [trained.date_order] if record.assumed and trained.date_order not in ("", own) else []
+    if new.near_year and trained.near_year not in (None, new.near_year):
+        orders.append(own)
+    for order in orders if kind == "date" else ():
+        timed = pa.types.is_timestamp(column.schema.field(0).type)
+        pattern = _PATTERNS[own] + (" %H:%M:%S.%f" if timed else "")
+        undecided = Record(Convention("date", date_order=order))
+        written = _changed(column, partial(_written, pattern), undecided, pa.string())
+        with suppress(InputError):  # Those dates may not exist in training's order.
+            if (again := _parsed(written, trained)) is not written:
+                return again
+    return column
 
 
 def _written(pattern: str, dates: pa.ChunkedArray) -> pa.Array:
@@ -255,26 +266,6 @@ def _written(pattern: str, dates: pa.ChunkedArray) -> pa.Array:
     coded = dates.combine_chunks().dictionary_encode()
     texts = [date.strftime(pattern) for date in coded.dictionary.to_pylist()]
     return pa.array(texts, pa.string()).take(coded.indices)
-
-
-def _in_the_same_century(column: Table, trained: Convention) -> Table:
-    _, kind, record = _about(column)
-    if kind != "date" or record.convention.near_year is None or trained.near_year is None:
-        return column
-    record = replace(record, convention=replace(record.convention, near_year=trained.near_year))
-    return _changed(column, partial(_near, trained.near_year), record, column.schema.field(0).type)
-
-
-def _near(year: int, cells: pa.ChunkedArray) -> pa.Array:
-    """Move each date by whole centuries."""
-    import pyarrow.compute as pc
-
-    days = np.floor(np.nan_to_num(columns.to_floats(cells))).astype(np.int64)
-    months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-    centuries = (year + 49 - (1970 + months // 12)) // 100
-    days_later = first_days(months + 1200 * centuries) - first_days(months)
-    shift = columns.from_numpy(86_400 * days_later).view(pa.duration("s"))
-    return pc.add(cells.cast(pa.timestamp("us")), shift).cast(cells.type).combine_chunks()
 
 
 def _as_codes(column: Table, trained: Convention) -> Table:

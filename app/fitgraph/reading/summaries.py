@@ -12,6 +12,7 @@ import numpy as np
 
 from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.reading.outlines import MEAN, NAMED, ODD, PLAIN, Outline
+from fitgraph.tables.columns import Mask
 
 LAST_ROWS = 12  # the most that a run of summaries may have
 # In bits: what is enough with the label's, what the figures must give for each of the first few
@@ -203,65 +204,76 @@ class _Walk:
     def _bits(self, rows: Indices, group: Floats, totals: list[Floats]) -> tuple[Floats, Floats]:
         """For each row, the evidence that it is computed from a group, and that it picks from it.
 
-        Arrays run over rows, statistics and columns.
+        Arrays run over rows, statistics and columns. Each statistic costs more the rarer it is.
         """
         values, marks = self.numbers[rows][:, None], self.marks[rows][:, None, None]
-        sizes, (count, total, mean, spread, *others) = np.abs(values), _statistics(group)
-        wider = total + np.cumsum([0 * total, *totals[::-1]][:_NEAR_ROWS], axis=0)
-        sums = [*wider, *([total + sum(totals)] if rows[-1] >= self.stop - 1 else [])]
-        expected = np.array([*sums, mean, spread, *others, count])
-        error, unit = np.abs(values - expected), np.minimum(_unit(values), self.unit)
-        # Summaries may be those of figures that were not yet rounded.
-        summed = np.arange(len(expected))[:, None] < len(sums)
-        slack = self.unit / 2 * np.where(summed, count, 1 / count) ** 0.5
-        slack = np.minimum(slack, np.where(marks >= NAMED, 0.05, 0.01) * sizes)
-        hits = error <= unit / 2 + slack + 1e-9 * sizes
+        found, sizes = _Statistics.of(group), np.abs(values)
+        sums = list(found.total + np.cumsum([0 * found.total, *totals[:-_NEAR_ROWS:-1]], axis=0))
+        sums += [found.total + sum(totals)] if rows[-1] >= self.stop - 1 else []
+        error = np.abs(values - np.array([*sums, found.mean, *found.spreads, *found.picks]))
+        mean, summed = len(sums), np.arange(error.shape[1])[:, None] < len(sums)
+        costs = [0, *[np.log2(mean)] * (mean - 1), 2, *[4] * len(found.spreads)]
 
-        # By chance a value falls on any step within reach, or is one that comes again and again.
-        grid = self.grid
-        step = np.where(np.abs(np.round(values / grid) * grid - values) < unit / 2, grid, unit)
-        reach = np.where(count > 1, np.fmax(2.5 * spread, np.abs(values - mean)), sizes)
+        # Summaries may be those of figures that were not yet rounded.
+        slack = self.unit / 2 * np.sqrt(np.where(summed, found.n_rows, 1 / found.n_rows))
+        slack = np.minimum(slack, np.where(marks >= NAMED, 0.05, 0.01) * sizes)
+        hits = error <= np.minimum(_unit(values), self.unit) / 2 + slack + 1e-9 * sizes
+        misses = ~hits & (error > 0) & ((found.spreads[0] != 0) | (values != found.mean))
+        bits = np.where(hits, self._surprise(rows, group, found, error, summed), 0)
+        mixed = (np.maximum(bits[:, 0], bits[:, mean]) - 2).clip(0).sum(axis=1) - 2
+        mixed[(misses[:, 0] & misses[:, mean]).any(axis=1)] = -2  # Amounts add up, rates average.
+
+        bits *= summed | (marks >= NAMED) | (hits.sum(axis=2) > misses.sum(axis=2))[..., None]
+        scores = bits.sum(axis=2) - 2.5 * np.log2(1 + misses.sum(axis=2))
+        scores[:, mean] += 3 * (self.marks[rows] == MEAN)
+        computed = (scores[:, : len(costs)] - costs).max(axis=1)
+        return np.maximum(computed, mixed), scores[:, len(costs) :].max(axis=1) - 2
+
+    def _surprise(
+        self, rows: Indices, group: Floats, found: "_Statistics", error: Floats, summed: Mask
+    ) -> Floats:
+        """The bits of a match: by chance, a value falls on any step in reach, or comes again."""
+        values, marks = self.numbers[rows][:, None], self.marks[rows][:, None, None]
+        sizes, unit = np.abs(values), np.minimum(_unit(values), self.unit)
+        on_grid = np.abs(np.round(values / self.grid) * self.grid - values) < unit / 2
+        step = np.maximum(np.where(on_grid, self.grid, unit), np.maximum(2 * error, 1e-7 * sizes))
+        reach = np.fmax(2.5 * found.spreads[0], np.abs(values - found.mean))
         near = self.numbers[max(0, rows[0] - _NEAR_ROWS) : rows[0] + _NEAR_ROWS]
         again = (np.abs(near - values) <= 1e-7 * sizes).sum(axis=1, keepdims=True) - 1
-        step = np.maximum(np.maximum(step, 1e-7 * sizes), 2 * error)
-        bits = -np.log2(np.maximum(step / reach, again / len(near))).clip(-20, 0)
+        chance = np.maximum(step / np.where(found.n_rows > 1, reach, sizes), again / len(near))
         beyond = sizes > 1.01 * np.fmax.reduce(np.abs(group))
-        bits += summed * beyond * np.log2(count / 2).clip(0, 4)
+        bits = -np.log2(chance).clip(-20, 0) + summed * beyond * np.log2(found.n_rows / 2).clip(
+            0, 4
+        )
 
-        # Zeros, copies and the centre of a design's few levels need a label to mean anything.
+        # Copies of a row, and the centre of a design's few levels, need a label to mean anything.
         levels = (np.diff(np.sort(group[-_NEAR_ROWS:], axis=0), axis=0) > 0).sum(axis=0) + 1
-        varied = (np.abs(group) > 0).sum(axis=0) > 1
-        varied = varied & ((marks >= NAMED) | (levels > np.minimum(3, count / 2)))
-        bits *= (sizes > 0) & (beyond | varied | (marks > MEAN))
-        bits *= ~np.tril(values == np.swapaxes(values, 1, 2), -1).any(axis=2)[:, None]
-        misses = ~hits & (error > 0) & ((spread != 0) | (values != mean))
-        mostly = hits.sum(axis=2, keepdims=True) > misses.sum(axis=2, keepdims=True)
-        bits = np.where(hits, np.nan_to_num(bits), 0)
-        mixed = np.maximum(bits[:, 0], bits[:, len(sums)])  # Amounts add up, and rates average.
-        bits *= summed | mostly | (marks >= NAMED)
-        scores = bits.sum(axis=2) - 2.5 * np.log2(1 + misses.sum(axis=2))
-        neither = (misses[:, 0] & misses[:, len(sums)]).any(axis=1)
-        as_labelled = np.where(marks[:, 0, 0] == MEAN, 1, -2)
-        computed = [
-            scores[:, 0],
-            scores[:, : len(sums)].max(axis=1) - np.log2(len(sums)),
-            scores[:, len(sums)] + as_labelled,
-            scores[:, len(sums) : -4].max(axis=1) - 4,
-            np.where(neither, -2, (mixed - 2).clip(0).sum(axis=1) - 2),
-        ]
-        return np.max(computed, axis=0).clip(-2), scores[:, -4:].max(axis=1) - 2
+        varied = (marks >= NAMED) | (levels > np.minimum(3, found.n_rows / 2))
+        telling = beyond | (marks > MEAN) | (varied & ((np.abs(group) > 0).sum(axis=0) > 1))
+        repeated = np.tril(values == np.swapaxes(values, 1, 2), -1).any(axis=2)[:, None]
+        return np.where(telling & (sizes > 0) & ~repeated, np.nan_to_num(bits), 0)
 
 
-def _statistics(group: Floats) -> list[Floats]:
-    """The count, sum and mean of each column, five kinds of spread, then median and extremes."""
-    count, total = (~np.isnan(group)).sum(axis=0), np.nansum(group, axis=0)
-    mean = total / count
-    variance = np.nansum((group - mean) ** 2, axis=0) / (count - 1)
-    spread = np.sqrt(variance)
-    spreads = [spread * np.sqrt(1 - 1 / count), spread / np.sqrt(count), 100 * spread / mean]
-    places = np.array([(count - 1) // 2, count // 2, 0 * count, count - 1]).clip(0, len(group) - 1)
-    low, high, least, most = np.take_along_axis(np.sort(group, axis=0), places, axis=0)
-    return [count, total, mean, spread, *spreads, variance, (low + high) / 2, least, most]
+class _Statistics(NamedTuple):
+    """Those of each column. `spreads` starts with the standard deviation."""
+
+    n_rows: Floats
+    total: Floats
+    mean: Floats
+    spreads: list[Floats]
+    picks: list[Floats]  # the median, the extremes and the count
+
+    @classmethod
+    def of(cls, group: Floats) -> "_Statistics":
+        count, total = (~np.isnan(group)).sum(axis=0), np.nansum(group, axis=0)
+        mean = total / count
+        sd = np.sqrt(np.nansum((group - mean) ** 2, axis=0) / (count - 1))
+        spreads = [sd, sd * np.sqrt(1 - 1 / count), sd / np.sqrt(count), sd**2, 100 * sd / mean]
+        places = np.array([(count - 1) // 2, count // 2, 0 * count, count - 1]).clip(
+            0, len(group) - 1
+        )
+        low, high, least, most = np.take_along_axis(np.sort(group, axis=0), places, axis=0)
+        return cls(count, total, mean, spreads, [(low + high) / 2, least, most, count])
 
 
 def _unit(values: Floats) -> Floats:

@@ -13,8 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from fitgraph.reading import describing, totals
-from fitgraph.reading.adjustments import WithAmounts, WithoutRows, amounts
-from fitgraph.reading.blocks import Block, BlockReader, Reading, judge, without_markers
+from fitgraph.reading.blocks import Block, BlockReader, Reading, amounts, judge, without_markers
 from fitgraph.reading.conventions import with_record
 from fitgraph.reading.layout import Layout
 from fitgraph.reading.options import Options
@@ -100,8 +99,8 @@ def survey(sheets: Sequence[Sheet], options: Options, *, keep: bool = True) -> S
             f"without units, with 7:30 as 7.5 hours and 3' 6\" as 3.5 feet: {listing(measured, 4)}"
         )
         sample = {n: amounts(c) if n in measured else c for n, c in first.sample.items()}
-        blocks = [WithAmounts(block, frozenset(measured)) for block in found.blocks]
-        found = _settle(blocks, guess(sample), usual, examined)
+        reader = replace(guess(sample), measured=frozenset(measured))
+        found = _settle(found.blocks, reader, usual, examined)
     summaries: list[Sequence[int]] = []
     for sheet, (start, stop) in zip(sheets, examined, strict=False):
         footer_lines = len(sheet.layout.footer)
@@ -110,7 +109,7 @@ def survey(sheets: Sequence[Sheet], options: Options, *, keep: bool = True) -> S
         )
     if any(summaries):
         blocks = [
-            WithoutRows(block, tuple(rows)) if rows else block
+            totals.WithoutRows(block, tuple(rows)) if rows else block
             for block, rows in zip(found.blocks, summaries, strict=True)
         ]
         found = _settle(blocks, replace(found.reader, known=None), usual, [])

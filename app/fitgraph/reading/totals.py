@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fitgraph.reading.blocks import Block, BlockReader, Reading
+from fitgraph.reading.blocks import Block, BlockReader, Parsed, Reading
 from fitgraph.reading.outlines import (
     COUNTED,
     MEAN,
@@ -21,12 +22,14 @@ from fitgraph.reading.outlines import (
 )
 from fitgraph.reading.summaries import LAST_ROWS, last_row_adds_up, summary_rows
 from fitgraph.reading.types.evidence import Evidence
-from fitgraph.reading.types.rules import Plan
+from fitgraph.reading.types.rules import Plan, Rule
 from fitgraph.reading.types.spellings import Look
 from fitgraph.runtime import memory
 from fitgraph.runtime.context import checkpoint, warn
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.remedies import Change, Remedy
+from fitgraph.tables.codes import is_coded
+from fitgraph.tables.columns import from_numpy
 
 # A longer table is searched only if its first or last rows suggest summaries.
 _WHOLE_ROWS, _EDGE_ROWS = 2000, 200
@@ -79,6 +82,33 @@ class Examiner(Struct, frozen=True):
             if _ends_oddly(tail):
                 return Examined(reading, None)
         return Examined(reading, Summaries())
+
+
+class WithoutRows(NamedTuple):
+    """A block without some `rows`, which are in rising order."""
+
+    block: Block
+    rows: tuple[int, ...]
+
+    def parse(
+        self, rules: Mapping[str, Rule], markers: Sequence[str]
+    ) -> tuple[Block, dict[str, Parsed]]:
+        block, columns = self.block.parse(rules, markers)
+
+        def kept(cells: pa.Array) -> pa.Array:
+            # A dictionary would still hold the text of the rows that are left out.
+            plain = cells.dictionary_decode() if is_coded(cells) else cells
+            return plain.take(from_numpy(np.delete(np.arange(len(cells)), self.rows)))
+
+        return self._replace(block=block), {
+            name: Parsed(kept(cells), look, None if shown is None else kept(shown))
+            for name, (cells, look, shown) in columns.items()
+        }
+
+    def place(self, row: int) -> str:
+        for left_out in self.rows:
+            row += left_out <= row
+        return self.block.place(row)
 
 
 def _ends_oddly(rows: Outline) -> bool:
