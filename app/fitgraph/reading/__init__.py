@@ -1,10 +1,15 @@
 """Files into tables.
 
-A text file or a sheet (`sources`) is cut into blocks of rows, below the header that `layout` finds
-and above the `footer`. `survey` then reads the `blocks`, gathers what their cells show, settles a
-rule for each column (`types`), and leaves out `totals`: the `summaries` found in `outlines` of the
-rows. `datasets` streams the same blocks, or the pieces of a Parquet file. `conventions` lets a
-model have new rows read as its training rows were.
+Three rules decide how a text file or a sheet (`sources`) is read:
+
+1. The table is the largest regular block of `rows`. `layout` finds its `header` and `footer`.
+2. Among readings that all fit, the coherent one wins, or else the user is asked. `survey` reads the
+   `blocks`, gathers what their cells show, and settles a rule for each column (`types`).
+3. A row that is a sum or statistic of others is no observation. `totals` leaves out the `summaries`
+   that are found in `outlines` of the rows.
+
+`datasets` streams the same blocks, or the pieces of a Parquet file. `conventions` lets a model have
+new rows read as its training rows were.
 """
 
 PARQUET_FILES = (".parquet", ".pq", ".parq")

@@ -4,6 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, timedelta
 from itertools import groupby, islice, pairwise
 from typing import Literal
 
@@ -122,6 +123,18 @@ def warn_of_mixed_periods(name: str, sample: pa.Array) -> None:
         warn(
             f'"{name}" holds whole years, such as {part[:4]}, and parts of them, such as "{part}". '
             "Keep one length of period with Filter Rows."
+        )
+
+
+def warn_of_day_numbers(name: str, sample: pa.Array) -> None:
+    """A spreadsheet's date shows its count of days if the cell has lost its format."""
+    if not any(word in name.lower() for word in ("date", "day", "datum", "fecha")):
+        return
+    cells = list(filter(None, map(str.strip, sample.to_pylist())))
+    if cells and all(re.fullmatch(r"[2-5][0-9]{4}", cell) for cell in cells):
+        warn(
+            f'"{name}" was read as numbers, but may hold a spreadsheet\'s dates: {cells[0]} '
+            f"would be {date(1899, 12, 30) + timedelta(int(cells[0]))}. If so, format it as dates."
         )
 
 

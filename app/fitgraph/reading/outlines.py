@@ -24,10 +24,16 @@ PLAIN = -4
 _MOST_NAMED = 0.85
 _NUMBER_COLUMNS, _LABEL_COLUMNS = 12, 4
 _LONGEST_LABEL = 50
-_MEANS = "average avg mean overall mittelwert durchschnitt moyenne media média promedio 平均"
-_OTHERS = "sd std st stdev stddev standard deviation variance se sem cv rsd median min minimum max"
+_MEANS = (
+    "average avg mean overall mittelwert durchschnitt gemiddelde moyenne media média promedio "
+    "średnia среднее 平均 平均值"
+)
+_OTHERS = (
+    "sd std st stdev stddev standard deviation variance se sem cv rsd median min minimum max "
+    "maximum count n all stabw standardabweichung écart desviación desvio 標準偏差 标准差"
+)
 _WORDS = {
-    **dict.fromkeys(f"{_OTHERS} maximum count n all".split(), NAMED),
+    **dict.fromkeys(_OTHERS.split(), NAMED),
     **dict.fromkeys(_MEANS.split(), MEAN),
     **dict.fromkeys(TOTAL_WORDS, TOTAL),
 }

@@ -166,6 +166,8 @@ def _schema(sheet: Sheet, found: _Pass, listed: set[str]) -> pa.Schema:
     for name in names:
         rule, evidence, sample = plan.rules[name], found.evidence[name], sheet.sample[name]
         record = describing.record_for(rule, evidence, sample, n_rows, options, name in listed)
+        if rule.kind == "number" and name not in listed:
+            describing.warn_of_day_numbers(name, sample)
         field = describing.field_of(name, rule, evidence, blocks, options)
         fields.append(field if record is None else with_record(field, record))
     if describing.counts_rows(layout, names[0], plan, sheet.sample[names[0]]):

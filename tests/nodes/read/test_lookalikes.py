@@ -14,3 +14,12 @@ def test_a_first_row_that_may_number_the_columns_is_named():
         enter_table(text)
 
     assert "Line 1 was taken for data, but it may number the columns" in said[0]
+
+
+def test_the_day_numbers_of_a_spreadsheet_are_pointed_out():
+    text = "Sale date,price\n44268,25100\n44277,31900\n44286,28400"
+    with warnings_given() as said:
+        assert enter_table(text, number_columns="Sale date").n_rows == 3 and said == []
+        enter_table(text)
+
+    assert len(said) == 1 and "44268 would be 2021-03-13" in said[0]
