@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -12,7 +13,7 @@ from msgspec import Struct, field
 
 from fitgraph.reading.options import Options
 from fitgraph.reading.types.dates import Dates
-from fitgraph.reading.types.evidence import REPEATED, Evidence, Unit, gather
+from fitgraph.reading.types.evidence import REPEATED, Cell, Evidence, Unit, gather
 from fitgraph.reading.types.rules import Plan, Rule
 from fitgraph.reading.types.shapes import Shapes, to_mask, unpack
 from fitgraph.reading.types.spellings import MARKERS, PADDING, Look, amount_in
@@ -191,10 +192,15 @@ def _judge_plain_dates(days: pa.Array, index: int) -> Evidence:
     if not (filled := len(days) - days.null_count):
         return Evidence()
     row = int(codes.known(days).argmax())
-    evidence = judge(from_strings([days[row].as_py().isoformat()]), index)
-    evidence.counts = Counter({Look.DATE: filled})
-    evidence.first = {Look.DATE: evidence.first[Look.DATE]._replace(row=row)}
-    return evidence
+    first = Cell(index, row, days[row].as_py().isoformat())
+    return Evidence(
+        Counter({Look.DATE: filled}), {Look.DATE: first}, date_traits={*_plain_traits()}
+    )
+
+
+@cache
+def _plain_traits() -> set[str]:
+    return judge(from_strings(["2021-03-01"]), 0).date_traits
 
 
 def _markers_in(cells: pa.Array) -> list[str]:

@@ -18,6 +18,7 @@ from fitgraph.tables.partitions import Piece
 
 if TYPE_CHECKING:
     from fitgraph.reading.blocks import Block, BlockReader
+    from fitgraph.reading.survey import Sheet
 
 _TEXT = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 _OTHER_TEXT = (".txt", ".dat", ".data", ".tab", ".gz")
@@ -112,18 +113,17 @@ def _parquet(files: Sequence[Path], options: Options) -> tuple[pa.Schema, Sequen
 
 
 def _text(files: Sequence[Path], options: Options) -> tuple[pa.Schema, Sequence[Piece]]:
-    from fitgraph.reading.sources.text import file_sheet
-    from fitgraph.reading.survey import survey
+    from fitgraph.reading.sources.text import survey_files
 
-    sheets = []
-    for file in files:
-        sheets.append(file_sheet(file, options))
-        names, expected = (dict.fromkeys(sheets[i].layout.names) for i in (-1, 0))
+    expected: dict[str, None] = {}
+
+    def require_alike(file: Path, sheet: "Sheet") -> None:
+        names = dict.fromkeys(sheet.layout.names)
+        if file == files[0]:
+            expected.update(names)
         _require_alike(file, names, files[0], expected)
-        if any(sheet.layout.body for sheet in sheets[:-1][:1]):
-            # Only the first file's sample is used, and a folder may hold thousands.
-            sheets[-1].sample, sheets[-1].layout.body = {}, []
-    found = survey(sheets, options, keep=False)
+
+    found = survey_files(files, options, require_alike, keep=False)
     filled = [reading for reading in found.readings if reading.n_rows]
     lots = [filled[i : i + _BLOCKS_PER_PIECE] for i in range(0, len(filled), _BLOCKS_PER_PIECE)]
     return found.schema, [

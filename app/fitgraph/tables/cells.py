@@ -85,6 +85,8 @@ class Cells:
                 operands = [self._value(left, needed), self._value(right, needed)]
                 if any(isinstance(operand, _ARROW) for operand in operands):
                     return _compare(operator, *map(_as_text, operands))
+                if operator in _ARROW_COMPARISONS:  # They cannot fail.
+                    return OPERATORS[operator].compute(*operands)
                 return self._apply(expression, OPERATORS[operator], operands, needed)
             case Call("if", (test, if_true, if_false)):
                 truth = self._value(test, needed)

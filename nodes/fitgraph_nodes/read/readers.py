@@ -85,12 +85,10 @@ def read_csv(
         The file, which may be gzipped.
     """
     from fitgraph.reading.options import Options
-    from fitgraph.reading.sources.text import file_sheet
-    from fitgraph.reading.survey import survey
+    from fitgraph.reading.sources.text import survey_files
 
     options = Options.among(locals())
-    found = survey([file_sheet(path, options, hold=True)], options)
-    return found.table(_source("csv", path, options))
+    return survey_files([path], options).table(_source("csv", path, options))
 
 
 @node(

@@ -1,6 +1,6 @@
 import pytest
 
-from fitgraph.reading.sources import text as _text
+from fitgraph.reading.sources import cutting
 from tests.nodes.read.reading import read_both_ways
 
 
@@ -19,6 +19,6 @@ def read(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Make a file of a few kilobytes take the route of a large one."""
-    monkeypatch.setattr(_text, "BLOCK_BYTES", 700)
-    monkeypatch.setattr(_text, "_BLOCK_BYTES_PER_COLUMN", 1)
-    monkeypatch.setattr(_text, "_EDGE_BYTES", 150)
+    monkeypatch.setattr(cutting, "BLOCK_BYTES", 700)
+    monkeypatch.setattr(cutting, "_BLOCK_BYTES_PER_COLUMN", 1)
+    monkeypatch.setattr(cutting, "EDGE_BYTES", 150)

@@ -10,7 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from fitgraph import nodes
-from fitgraph.reading.sources import text
+from fitgraph.reading.sources import cutting
 from fitgraph.runtime.context import step
 from fitgraph.sdk import InputError, Table
 from fitgraph.tables import quantiles, steps
@@ -55,7 +55,7 @@ def frame(orders):
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_BYTES", 200_000)
+    monkeypatch.setattr(cutting, "BLOCK_BYTES", 200_000)
     monkeypatch.setattr(table_module, "PARTITION_ROWS", 7_000)
     monkeypatch.setattr(_groups, "_MERGE_ROWS", 0)
     with step():

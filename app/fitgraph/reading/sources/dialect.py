@@ -191,6 +191,11 @@ class Quoting(NamedTuple):
     breaks: Sequence[int] = ()
     unclosed: int | None = None
 
+    @property
+    def plain(self) -> bool:
+        """Whether each line is a row that pyarrow splits rightly."""
+        return self.regular and not self.breaks and self.unclosed is None
+
 
 def scan_quotes(data: bytes, separator: str, *, final: bool) -> Quoting:
     """`data` starts with a row. Unless it is `final`, its last row may be cut short."""

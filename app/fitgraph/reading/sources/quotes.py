@@ -7,8 +7,6 @@ from fitgraph.numerics.arrays import Indices
 
 Bits = NDArray[np.uint64]
 
-_SCAN_BYTES = 2**18  # small enough to stay in the processor's cache
-
 
 def breaks_in_tidy_quotes(
     octets: NDArray[np.uint8], separators: bytes, line_ends: bytes = b"\r\n"
@@ -35,12 +33,10 @@ def breaks_in_tidy_quotes(
 def _bits_of(octets: NDArray[np.uint8], *sets: bytes) -> Bits:
     """For each set of characters, the bits of the bytes that are in it."""
     bits = np.zeros((len(sets), len(octets) // 64 * 8 + 8), np.uint8)
-    for start in range(0, len(octets), _SCAN_BYTES):
-        part = octets[start : start + _SCAN_BYTES]
-        for row, characters in zip(bits, sets, strict=True):
-            for character in characters:
-                packed = np.packbits(part == character, bitorder="little")
-                row[start // 8 : start // 8 + len(packed)] |= packed
+    for row, characters in zip(bits, sets, strict=True):
+        for character in characters:
+            packed = np.packbits(octets == character, bitorder="little")
+            row[: len(packed)] |= packed
     return bits.view("<u8")
 
 

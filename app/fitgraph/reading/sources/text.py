@@ -3,7 +3,8 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import accumulate, groupby, zip_longest
 from operator import itemgetter
 from pathlib import Path
@@ -13,22 +14,19 @@ from fitgraph.reading.footer import find_footer
 from fitgraph.reading.layout import Layout, find_layout
 from fitgraph.reading.options import Options
 from fitgraph.reading.rows import Row
+from fitgraph.reading.sources import cutting
 from fitgraph.reading.sources import dialect as _dialect
-from fitgraph.reading.sources.ahead import scanned, scanned_ahead
 from fitgraph.reading.sources.aligned import fixed_separator, with_names_in_place
+from fitgraph.reading.sources.cutting import Span
 from fitgraph.reading.sources.dialect import NO_SEPARATOR, SPACES, WIDE_SPACES, Quoting
 from fitgraph.reading.sources.encodings import tell_of_assumed_encoding
 from fitgraph.reading.sources.files import TextFile, encoding_of
 from fitgraph.reading.sources.text_blocks import TextBlock, TextFormat, decoded_lines
-from fitgraph.reading.survey import Sheet
+from fitgraph.reading.survey import Sheet, Survey, survey
 from fitgraph.runtime import limits
-from fitgraph.runtime.context import checkpoint
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.columns import from_strings
 
-BLOCK_BYTES = 2**22
-_BLOCK_BYTES_PER_COLUMN = 2**13
-_EDGE_BYTES = 2**14
 _SAMPLE_LINES = 200
 _FEWEST_SAMPLE_LINES = 12
 _HEADER_LINES = 5
@@ -38,11 +36,33 @@ _REMARKS = r"(?i)comment|komment|note|remark|bemerk|annotation|event|marker"
 
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789\n"))
 
-Span = tuple[int, int, Quoting]
 
+def survey_files(
+    paths: Sequence[Path],
+    options: Options,
+    check: Callable[[Path, Sheet], None] | None = None,
+    *,
+    keep: bool = True,
+) -> Survey:
+    """Read files that have the same columns. `check` sees each before any is parsed."""
 
-def file_sheet(path: Path, options: Options, *, hold: bool = False) -> Sheet:
-    return _sheet(*TextFile.open(Path(path), options.encoding, hold=hold), options)
+    def attempt(*, presume: bool) -> Survey:
+        sheets: list[Sheet] = []
+        for path in paths:
+            sheet = _sheet(
+                *TextFile.open(Path(path), options.encoding, hold=keep), options, presume=presume
+            )
+            if check:
+                check(path, sheet)
+            if sheets and sheets[0].layout.body:
+                # Only the first file's sample is used, and a folder may hold thousands.
+                sheet.sample, sheet.layout.body = {}, []
+            sheets.append(sheet)
+        return survey(sheets, options, keep=keep)
+
+    with suppress(cutting.NotPlain):
+        return attempt(presume=True)
+    return attempt(presume=False)
 
 
 def typed_sheet(text: str, options: Options) -> Sheet:
@@ -84,7 +104,7 @@ def head_of(file: TextFile, encoding: str, options: Options) -> Head:
     return Head(rows, separator, encoding, starts[-1])
 
 
-def _sheet(file: TextFile, encoding: str, options: Options) -> Sheet:
+def _sheet(file: TextFile, encoding: str, options: Options, *, presume: bool = False) -> Sheet:
     rows, separator, encoding, head_stop = head = head_of(file, encoding, options)
     layout = find_layout(rows, options, file.name, separator)
     body = layout.body[0].start if layout.body else head_stop
@@ -92,9 +112,10 @@ def _sheet(file: TextFile, encoding: str, options: Options) -> Sheet:
         gaps = (row for row in rows if row.quoted and not row.filled)
         body = min([body, *(row.start for row in gaps if row.line > layout.header.line)])
     top = layout.header.start if layout.header else body
-    above = scanned(file, top, body - top, separator, final=True)
-    _require_closed(above.quoting, file, top, separator, layout)
-    spans, encoding = _cut(file, body, separator, layout, encoding)
+    above = file.read(top, body - top)
+    quoting = _dialect.scan_quotes(above, separator, final=True)
+    cutting.require_closed(quoting, above, file, top, separator, layout)
+    spans, encoding = cutting.cut(file, body, separator, layout, encoding, presume=presume)
     if encoding == "cp1252" and not options.encoding:
         parts = (file.read(start, stop - start) for start, stop, _ in [(0, body, None), *spans])
         tell_of_assumed_encoding(layout, parts)
@@ -119,7 +140,7 @@ def _sheet(file: TextFile, encoding: str, options: Options) -> Sheet:
     return Sheet(
         file.name,
         layout,
-        [TextBlock(form, start, stop, q.regular, bool(q.breaks)) for start, stop, q in spans],
+        [TextBlock.of(form, span) for span in spans],
         {name: from_strings(next(cells, absent)) for name in layout.names},
         point_is_usual=separator in (",", NO_SEPARATOR) or _dialect.is_spaced(separator),
     )
@@ -134,7 +155,7 @@ def _rows(lines: list[str], starts: list[int], separator: str, preamble: int) ->
 def _first_lines(file: TextFile, origin: int, options: Options) -> tuple[list[bytes], int]:
     """Enough lines to judge by, and how many of them are surely preamble."""
     skipped = max(options.header_line or 0, options.data_line or 0)
-    size = 4 * _EDGE_BYTES
+    size = 4 * cutting.EDGE_BYTES
     while True:
         data = file.read(origin, size)
         lines = data.splitlines(keepends=True)[: -1 if len(data) == size else None]
@@ -174,56 +195,13 @@ def _start_of_regular_lines(lines: Sequence[bytes]) -> int:
     return builds.index(max(runs)[1])
 
 
-def _require_closed(
-    quoting: Quoting, file: TextFile, start: int, separator: str, layout: Layout
-) -> None:
-    data = file.read(start, quoting.end) if quoting.breaks else b""
-    strays = (at for at in quoting.breaks if _dialect.joins_rows(data, at, separator, layout))
-    if (unclosed := next(strays, quoting.unclosed)) is not None:
-        line = file.line_at(start + unclosed)
-        raise InputError(
-            f"{file.name}, line {line} has an unclosed quote, which would swallow the rows after "
-            'it. Close the quote, or write a quote inside quoted text as "".'
-        )
-
-
-def _cut(
-    file: TextFile, start: int, separator: str, layout: Layout, encoding: str
-) -> tuple[list[Span], str]:
-    """Byte ranges of whole rows, the last one short, and the encoding that they show."""
-    end, spans = file.end_of_line(layout.last_line) if layout.last_line else file.size(), []
-    usual = max(BLOCK_BYTES, len(layout.names) * _BLOCK_BYTES_PER_COLUMN)
-    usual = min(usual, limits.ROW_BYTES // 2)
-    size = usual // 4  # The first block is read twice, to improve the guess at the types.
-    ahead = scanned_ahead(file, range(start, end - _EDGE_BYTES), size, usual, separator)
-    while start < end:
-        checkpoint()
-        final = end - start <= 2 * _EDGE_BYTES or (size > usual and end - start <= size)
-        if not (block := next(ahead, None)) or block.start != start or final:
-            ahead.close()
-            length = end - start if final else min(size, end - start - _EDGE_BYTES)
-            block = scanned(file, start, length, separator, final=final or size > limits.ROW_BYTES)
-        quoting = block.quoting
-        _require_closed(quoting, file, start, separator, layout)
-        if not quoting.end:
-            size *= 2
-            continue
-        limits.require_within(
-            size, limits.ROW_BYTES, "bytes in one row", "Check that this is a table."
-        )
-        if not encoding and not block.ascii:
-            encoding = encoding_of(file.read(start, quoting.end))
-        spans.append((start, start + quoting.end, quoting))
-        start, size = start + quoting.end, usual
-    return spans, encoding
-
-
 def _without_footer(
     file: TextFile, spans: list[Span], head: Head, layout: Layout, options: Options
 ) -> list[Span]:
     if not spans:
         return []
     *others, (start, stop, quoting) = spans
+    assert quoting is not None
     if head.stop == file.size() and not others:
         tail = [row for row in head.rows if start <= row.start < stop]
         find_footer(tail, layout, options)
@@ -249,8 +227,7 @@ def _without_footer(
         if (row.quoted or row.used) and not in_footer:
             break
         stop = row.start
-    if others:
-        start, _, before = others.pop()
-        regular = before.regular and quoting.regular
+    if others and (before := others[-1].quoting) is not None:
+        start, regular = others.pop().start, before.regular and quoting.regular
         quoting = Quoting(stop, regular, [*before.breaks, *quoting.breaks])
-    return [*others, (start, stop, quoting)] if stop > start else others
+    return [*others, Span(start, stop, quoting)] if stop > start else others

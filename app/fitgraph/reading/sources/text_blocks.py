@@ -14,11 +14,13 @@ from pyarrow import csv
 from fitgraph.reading.blocks import Parsed
 from fitgraph.reading.rows import Row, sections, several_tables
 from fitgraph.reading.sources.aligned import fixed_separator
+from fitgraph.reading.sources.cutting import NotPlain, Span
 from fitgraph.reading.sources.dialect import (
     NAMES,
     delimiter_of,
     is_spaced,
     rows_of,
+    scan_quotes,
     split_rows,
     tabbed,
 )
@@ -38,7 +40,7 @@ _NEAR_LINES = 30
 _TYPES = {Look.WHOLE: pa.int64(), Look.DATE: pa.date32()}
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _LARGEST_WHOLE = 1e15
-_SCAN_BYTES = 2**17  # small enough to stay in the processor's cache
+_SMALL_BYTES = 2**17
 
 
 def decoded_lines(data: bytes, encoding: str, file: TextFile, start: int) -> list[str]:
@@ -71,6 +73,7 @@ class TextBlock(Struct, frozen=True):
 
     `mended` has blank rows, comments and uneven trailing separators taken out before pyarrow sees
     them. `tidy` is false once the block is known to hold what pyarrow would still get wrong.
+    For `presumed`, see `cutting`.
     """
 
     format: TextFormat
@@ -79,16 +82,26 @@ class TextBlock(Struct, frozen=True):
     tidy: bool = True
     line_breaks: bool = False
     mended: bool = False
+    presumed: bool = False
+
+    @classmethod
+    def of(cls, form: TextFormat, span: Span) -> "TextBlock":
+        start, stop, quoting = span
+        if quoting is None:
+            return cls(form, start, stop, presumed=True)
+        return cls(form, start, stop, tidy=quoting.regular, line_breaks=bool(quoting.breaks))
 
     def parse(
         self, rules: Mapping[str, Rule], markers: Sequence[str]
     ) -> tuple["TextBlock", dict[str, Parsed]]:
-        if self.tidy and (parsed := self._parse_quickly(rules, markers)) is not None:
-            surveying = len(rules) == len(self.format.names)
-            if self.mended or not (surveying and _may_have_blank_row(parsed)):
-                return self, parsed
+        parsed = self._parse_quickly(rules, markers) if self.tidy else None
+        surveying = len(rules) == len(self.format.names)
+        if self.presumed and not (parsed and surveying and _is_plain(parsed)):
+            self._require_plain()
+        if parsed is not None and (self.mended or not (surveying and _may_have_blank_row(parsed))):
+            return replace(self, presumed=False), parsed
         if self.tidy and not (self.mended or self.line_breaks):
-            return replace(self, mended=True).parse(rules, markers)
+            return replace(self, mended=True, presumed=False).parse(rules, markers)
         rows = [cells for _, cells in self._rows()]
         positions = {name: i for i, name in enumerate(self.format.names)}
         return replace(self, tidy=False), {
@@ -97,6 +110,15 @@ class TextBlock(Struct, frozen=True):
 
     def place(self, row: int) -> str:
         return f"{self.format.file.name}, line {_lines_of(self)[row]}"
+
+    def _require_plain(self) -> None:
+        data = self._bytes()
+        try:
+            data.decode(self.format.encoding)
+        except UnicodeError:
+            raise NotPlain from None
+        if not scan_quotes(data, self.format.separator, final=True).plain:
+            raise NotPlain
 
     def _bytes(self) -> bytes:
         return self.format.file.read(self.start, self.stop - self.start)
@@ -159,7 +181,7 @@ class TextBlock(Struct, frozen=True):
         marks = Counter(rules[name].decimal for name in looks if looks[name] not in _TYPES)
         decimal = marks.most_common(1)[0][0] if marks else "."
         looks = {n: x for n, x in looks.items() if x in _TYPES or rules[n].decimal == decimal}
-        if len(data) < _SCAN_BYTES:  # So few dates may as well all be judged.
+        if len(data) < _SMALL_BYTES:  # So few dates may as well all be judged.
             looks = {name: look for name, look in looks.items() if look is not Look.DATE}
         if Look.WHOLE in looks.values() and _has_leading_zero(data, delimiter_of(form.separator)):
             looks = {name: look for name, look in looks.items() if look is not Look.WHOLE}
@@ -270,6 +292,14 @@ def _evened(data: bytes, form: TextFormat) -> bytes:
     return b"\n".join([x if x.count(mark) == usual else even(x) for x in data.splitlines()]) + b"\n"
 
 
+def _is_plain(columns: Mapping[str, Parsed]) -> bool:
+    """A quote out of place ends up in some cell's text, or makes that swallow a line end."""
+    texts = (cells for cells, look, _ in columns.values() if look is None)
+    contents = ((text.dictionary if codes.is_coded(text) else text).buffers()[2] for text in texts)
+    joined = b"".join(filter(None, contents))
+    return not any(mark in joined for mark in b'"\r\n')
+
+
 def _may_have_blank_row(columns: Mapping[str, Parsed]) -> bool:
     if any(look and not cells.null_count for cells, look, _ in columns.values()):
         return False
@@ -294,11 +324,9 @@ def _has_leading_zero(data: bytes, delimiter: str) -> bool:
     if re.match(rb"0[0-9xX]", data):
         return True
     octets = np.frombuffer(data, np.uint8)
-    for start in range(0, len(octets), _SCAN_BYTES):
-        part = octets[start : start + _SCAN_BYTES + 2]
-        before, after = part[:-2], part[2:]
-        starts = ((before == ord(delimiter)) | (before <= ord('"'))) & (part[1:-1] == ord("0"))
-        starts &= after >= ord("0")
-        if starts.any() and (after[starts] != ord(delimiter)).any():
-            return True
-    return False
+    before, after = octets[:-2], octets[2:]
+    starts = before <= ord('"')
+    starts |= before == ord(delimiter)
+    starts &= octets[1:-1] == ord("0")
+    starts &= after >= ord("0")
+    return bool(starts.any() and (after[starts] != ord(delimiter)).any())
