@@ -18,7 +18,7 @@ LAST_ROWS = 12  # the most that a run of summaries may have
 # In bits: what is enough with the label's, what the figures must give for each of the first few
 # rows that are left out, and what raises a doubt.
 _ENOUGH, _OWN, _DOUBT = 13, 3.5, 5
-_NEAR_ROWS = 100
+_NEAR_ROWS, _MOST_STARTS = 100, 8
 _DECIMALS = 10.0 ** np.arange(20)
 
 
@@ -46,9 +46,8 @@ def last_row_adds_up(table: Outline) -> bool:
     if len(table.marks) < 4 or 2 * adds_up.sum() < max(1, np.isfinite(last).sum()):
         return False
     with np.errstate(all="ignore"):
-        run = _Walk(table, _usual_unit(table.numbers), whole=True).run_at(
-            0, len(table.marks) - 1, []
-        )
+        walk = _Walk(table, _usual_unit(table.numbers), whole=True)
+        run = walk.run_at(0, len(table.marks) - 1, [])
     return bool(run.bits + (table.marks[-1] > PLAIN) > _DOUBT)
 
 
@@ -88,7 +87,8 @@ def _of_any_rows(numbers: Floats, unit: Floats) -> list[int]:
         stops = np.searchsorted(below[:, key], below[:, key] + own[key] * (1 - 1e-9))
         sums = below[np.minimum(stops, len(below) - 1)] - below
         exact = (np.abs(sums - own) <= 1e-9 * np.abs(own)).all(axis=1)
-        exact &= stops - np.arange(len(below)) > 1
+        parts = np.cumsum(values[row:, key] != 0)  # A copy beside a row of zeros is no sum.
+        exact &= parts[np.minimum(stops, len(below) - 1)] - parts > 1
         if not exact.any():
             return list(range(row))
         steps = dict(zip(own, _grid(values[: 2 * _NEAR_ROWS], unit), strict=True))
@@ -174,15 +174,37 @@ class _Walk:
         sizes = np.abs(values)
         rounding = np.minimum(self.unit / 2, 0.02 * sizes) + 1e-9 * sizes
         add_up = np.abs(values - sums) < rounding * (1 + np.sqrt(counts))
-        may_average = (marks > PLAIN) | (firsts >= last.min(initial=self.stop))
-        average = (np.abs(values - sums / counts) < rounding) & may_average[:, None]
-        matching = (add_up | average).sum(axis=1)
+        at_end = firsts >= last.min(initial=self.stop)
+        average = (np.abs(values - sums / counts) < rounding) & (at_end | (marks > PLAIN))[:, None]
+        hits = add_up | average
         # Rates and codes do not add up, so a few columns will do for a sum.
-        telling = (add_up & (sizes > 20 * self.unit)).sum(axis=1)
-        likely = (telling > 2 * (marks == PLAIN)) | (2 * matching > (sizes > 0).sum(axis=1))
-        likely = np.where(marks >= NAMED, matching > 0, likely & (firsts > start + 1))
-        named = self.run_start[last[self.marks[last] >= NAMED]]
-        return sorted({*firsts[likely].tolist(), *named[named > start].tolist()})
+        enough = (add_up.sum(axis=1) > 2 * (marks == PLAIN)) | (hits.any(axis=1) & (marks >= NAMED))
+        likely = np.flatnonzero(enough | (2 * hits.sum(axis=1) > (sizes > 0).sum(axis=1)))
+        if len(likely):  # Weighing is slow, so a rough count of the bits comes first.
+            rivals = np.log2(np.cumsum(marks > PLAIN)[likely].clip(1))
+            bits = self._rough_bits(values[likely], (sums / counts)[likely], hits[likely])
+            bits += np.minimum(marks[likely], ODD) / 3 + np.where(at_end[likely], 3, -rivals)
+            likely = likely[(bits > 7) | (marks[likely] > MEAN)]
+        # Last rows with a label that no others have need not hold a sum or mean.
+        usual = self.marks[start : last.min(initial=self.stop)].max(initial=ODD)
+        starts = [
+            *firsts[likely].tolist(),
+            *self.run_start[last[self.marks[last] > usual]].tolist(),
+        ]
+        found = sorted({first for first in starts if first > start})
+        return sorted({*found[:_MOST_STARTS], *found[-_MOST_STARTS:]})
+
+    def _rough_bits(self, values: Floats, means: Floats, hits: Mask) -> Floats:
+        first = self.numbers[:_NEAR_ROWS]
+        reach = np.fmax((np.fmax.reduce(first) - np.fmin.reduce(first)) / 2, np.abs(values - means))
+        bits = np.log2(np.fmax(reach / self._step(values), 1)).sum(axis=1, where=hits)
+        return np.asarray(bits - 2.5 * np.log2(1 + (~hits & (np.abs(values) > 0)).sum(axis=1)))
+
+    def _step(self, values: Floats) -> Floats:
+        """The distance from each value to the next that is written as it is."""
+        unit = np.minimum(_unit(values), self.unit)
+        on_grid = np.abs(np.round(values / self.grid) * self.grid - values) < unit / 2
+        return np.where(on_grid, self.grid, unit)
 
     def run_at(self, start: int, first: int, totals: list[Floats]) -> Run:
         """The rows from `first` that best summarise those from `start`, or earlier groups too."""
@@ -234,9 +256,8 @@ class _Walk:
     ) -> Floats:
         """The bits of a match: by chance, a value falls on any step in reach, or comes again."""
         values, marks = self.numbers[rows][:, None], self.marks[rows][:, None, None]
-        sizes, unit = np.abs(values), np.minimum(_unit(values), self.unit)
-        on_grid = np.abs(np.round(values / self.grid) * self.grid - values) < unit / 2
-        step = np.maximum(np.where(on_grid, self.grid, unit), np.maximum(2 * error, 1e-7 * sizes))
+        sizes = np.abs(values)
+        step = np.maximum(self._step(values), np.maximum(2 * error, 1e-7 * sizes))
         reach = np.fmax(2.5 * found.spreads[0], np.abs(values - found.mean))
         near = self.numbers[max(0, rows[0] - _NEAR_ROWS) : rows[0] + _NEAR_ROWS]
         again = (np.abs(near - values) <= 1e-7 * sizes).sum(axis=1, keepdims=True) - 1

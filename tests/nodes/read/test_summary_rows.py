@@ -153,3 +153,9 @@ def test_near_copies_with_a_common_label_such_as_std_stay(read):
     for _, x, y in observations(rng, 30):
         rows += [[rng.choice(["std", "std", "turbo", "electric"]), x, y] for _ in range(3)]
     assert read(text_of(rows)).n_rows == 90
+
+
+def test_a_first_row_that_comes_again_beside_zeros_is_no_sum(read):
+    rows = observations(random.Random(6), 9)
+    rows[4:4] = [["idle", 0, 0], rows[0]]
+    assert read(text_of(rows)).n_rows == 11

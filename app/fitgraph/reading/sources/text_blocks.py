@@ -176,8 +176,8 @@ class TextBlock(Struct, frozen=True):
             *(f"\n{i}" for i in range(len(form.names), form.fields)),
         ]
         whole_rows = len(rules) == len(form.names)
-        wanted = names if whole_rows else [name for name in rules if name in names]
-        looks = {name: rule.usual for name, rule in rules.items() if rule.usual and name in wanted}
+        wanted = names if whole_rows else [name for name in names if name in rules]
+        looks = {name: look for name in wanted if name in rules and (look := rules[name].usual)}
         marks = Counter(rules[name].decimal for name in looks if looks[name] not in _TYPES)
         decimal = marks.most_common(1)[0][0] if marks else "."
         looks = {n: x for n, x in looks.items() if x in _TYPES or rules[n].decimal == decimal}
