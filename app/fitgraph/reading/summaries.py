@@ -59,7 +59,7 @@ def _below_their_rows(table: Outline, unit: Floats, whole: bool) -> list[int]:
             break
         if (weight := walk.weight(runs)) >= best:
             best, found = weight, [row for run in runs for row in run.rows]
-        if runs[0].rows.stop >= walk.stop:
+        if runs[-1 if found else 0].rows.stop >= walk.stop:  # Stricter labels cannot add to that.
             break
     return found
 

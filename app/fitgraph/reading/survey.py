@@ -114,7 +114,8 @@ def survey(sheets: Sequence[Sheet], options: Options, *, keep: bool = True) -> S
         ]
         found = _settle(blocks, replace(found.reader, known=None), usual, [])
     if examined:
-        totals.ask_about_named_totals(found.evidence, found.reader.plan, found.readings)
+        notes = len(first.layout.footer)
+        totals.ask_about_named_totals(found.evidence, found.reader.plan, found.readings, notes)
     return Survey(_schema(first, found, {*listed, *as_text}), found.reader, found.readings)
 
 

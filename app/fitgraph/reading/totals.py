@@ -37,7 +37,6 @@ _SHORT_TABLE = 5
 _DWARFS = 10
 _COPIES = 16
 _ROWS_NAMED = 12
-_KEEP = Remedy("Keep as data", Change("footer_lines", 0))
 
 
 class Summaries(NamedTuple):
@@ -111,6 +110,11 @@ class WithoutRows(NamedTuple):
         return self.block.place(row)
 
 
+def _keeping(footer_lines: int) -> Remedy:
+    """Any number of footer lines ends the search. The present one still leaves the notes out."""
+    return Remedy("Keep as data", Change("footer_lines", footer_lines))
+
+
 def _ends_oddly(rows: Outline) -> bool:
     """Whether the end of a long table is worth holding against all of its rows."""
     if len(rows.marks) <= 2 * LAST_ROWS:
@@ -173,26 +177,29 @@ def summaries_by_block(
             doubt = "is labelled like a totals row, but is no sum or statistic of the rows above"
         message = (
             f"{place(starts[-1] - count)} {doubt}. Set footer_lines to {footer_lines + count} to "
-            "leave it out, or to 0 to keep it."
+            f"leave it out, or to {footer_lines} to keep it."
         )
-        remedies = [Remedy("Leave it out", Change("footer_lines", footer_lines + count)), _KEEP]
+        leaving = Remedy("Leave it out", Change("footer_lines", footer_lines + count))
+        remedies = [leaving, _keeping(footer_lines)]
         if found.labelled or starts[-1] > _SHORT_TABLE:
             raise InputError(message, remedies=remedies)
         warn(message, remedies)
     if found.rows:
-        warn(_left_out([place(row) for row in found.rows[:_ROWS_NAMED]], len(found.rows)), [_KEEP])
+        places = [place(row) for row in found.rows[:_ROWS_NAMED]]
+        warn(_left_out(places, len(found.rows), footer_lines), [_keeping(footer_lines)])
     parts = np.split(np.array(found.rows, np.intp), np.searchsorted(found.rows, starts[1:-1]))
     return [(part - start).tolist() for part, start in zip(parts, starts, strict=False)]
 
 
-def _left_out(places: list[str], count: int) -> str:
+def _left_out(places: list[str], count: int, footer_lines: int) -> str:
+    remedy = f"Set footer_lines to {footer_lines} to keep"
     if count == 1:
-        return f"{places[0]} is a totals row, and was left out. Set footer_lines to 0 to keep it."
+        return f"{places[0]} is a totals row, and was left out. {remedy} it."
     numbers = ", ".join(place.rpartition(" ")[2] for place in places)
     more = f" and {count - len(places):,} more" if count > len(places) else ""
     return (
         f"{re.sub(' [0-9]+$', 's', places[0])} {numbers}{more} are totals or statistics of other "
-        "rows, and were left out. Set footer_lines to 0 to keep them."
+        f"rows, and were left out. {remedy} them."
     )
 
 
@@ -213,7 +220,7 @@ def _whole(readings: Sequence[Reading], reader: BlockReader) -> Outline:
 
 
 def ask_about_named_totals(
-    evidence: Mapping[str, Evidence], plan: Plan, readings: Sequence[Reading]
+    evidence: Mapping[str, Evidence], plan: Plan, readings: Sequence[Reading], footer_lines: int
 ) -> None:
     """Rows that are still called totals did not add up in any way that was tried."""
     for name, found in evidence.items():
@@ -223,10 +230,11 @@ def ask_about_named_totals(
             heads_the_table = found.counts[Look.TOTAL] == 1 and cell[:2] == (0, 0)
             if plan.rules[name].meant != "text" or heads_the_table:
                 raise InputError(
-                    f"{said} a totals row among the data. Delete it, or set footer_lines to 0 to "
-                    "read it as data; Filter Rows can then remove it.",
-                    remedies=[_KEEP],
+                    f"{said} a totals row among the data. Delete it, or set footer_lines to "
+                    f"{footer_lines} to read it as data; Filter Rows can then remove it.",
+                    remedies=[_keeping(footer_lines)],
                 )
             if cell[:2] == (len(readings) - 1, readings[-1].n_rows - 1):
                 continue  # Its figures have shown that the last row is none.
-            warn(f"{said} what may be a total of other rows. If so, use Filter Rows.", [_KEEP])
+            message = f"{said} what may be a total of other rows. If so, use Filter Rows."
+            warn(message, [_keeping(footer_lines)])

@@ -159,3 +159,11 @@ def test_a_first_row_that_comes_again_beside_zeros_is_no_sum(read):
     rows = observations(random.Random(6), 9)
     rows[4:4] = [["idle", 0, 0], rows[0]]
     assert read(text_of(rows)).n_rows == 11
+
+
+def test_keeping_the_totals_still_leaves_the_notes_out(read):
+    text = SCHEDULE + "\nNotes:\nAreas are net\n"
+    with step() as said:
+        read(text)
+    assert "Set footer_lines to 2 to keep them" in said.warnings[0]
+    assert read(text, footer_lines=2).n_rows == 9
