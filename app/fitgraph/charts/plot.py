@@ -7,6 +7,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.charts.chart import MOST_MARKS, Chart, Panel, require_drawable
 from fitgraph.runtime.context import note
@@ -21,8 +22,7 @@ _USUAL_HEIGHT = 450
 _SETTINGS_LOCK = Lock()
 
 
-@dataclass(frozen=True)
-class PlotStyle:
+class PlotStyle(Struct, frozen=True):
     """How to draw. A compact plot is a thumbnail: small type and no title."""
 
     dark: bool = False

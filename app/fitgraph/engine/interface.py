@@ -1,8 +1,9 @@
 """A graph as seen from outside: inputs to set by name, and named outputs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from fitgraph.document.graph import Graph, Port
 from fitgraph.document.topology import consumers
@@ -66,8 +67,7 @@ class Message(NamedTuple):
         return self.message if self.node is None else f"{self.node}: {self.message}"
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     """What a run gave. An output is None if its node did not finish."""
 
     outputs: dict[str, object]

@@ -5,11 +5,11 @@ Numbers, dates (in days) and booleans (0 or 1) are all float64, with NaN for mis
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.expressions.syntax import Call, FormulaError, Text
 from fitgraph.runtime import memory
@@ -20,8 +20,7 @@ CONSTANTS = {"pi": math.pi, "e": math.e, "true": 1.0, "false": 0.0, "missing": m
 AGGREGATES = ("sum", "mean", "median", "sd", "var", "min", "max", "count", "norm")
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(Struct, frozen=True):
     """`takes` and `gives` are kinds of column. `domain` is what a failing argument lacked."""
 
     compute: Callable[..., Any]

@@ -6,6 +6,7 @@ from functools import cached_property, partial, reduce
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from fitgraph.expressions.syntax import Expression, Name
 from fitgraph.modelling.design import Design, Recipe, ScalingMethod
@@ -26,8 +27,7 @@ _PREVIEW_TERMS = 30
 _PREVIEW_WIDTH = 30
 
 
-@dataclass(frozen=True, eq=False)
-class Scaling:
+class Scaling(Struct, frozen=True, eq=False):
     """Each column becomes (x - centre) / spread."""
 
     centres: Floats
@@ -144,8 +144,7 @@ class Features(Value):
         return self.to_matrix().to_json()
 
 
-@dataclass(frozen=True, eq=False)
-class _Columns:
+class _Columns(Struct, frozen=True, eq=False):
     """Makes the columns as typed, and scaled, for a partition."""
 
     design: Design
@@ -168,8 +167,7 @@ class _Columns:
             out[:, rows] = block
 
 
-@dataclass(frozen=True, eq=False)
-class _Piece:
+class _Piece(Struct, frozen=True, eq=False):
     partition: Partition
     columns: _Columns
     names: tuple[str, ...]

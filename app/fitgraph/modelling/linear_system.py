@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.modelling.block import Cases
 from fitgraph.modelling.design import Design
@@ -46,8 +47,7 @@ class PassTotals:
         return PassTotals(self.summary + other.summary, self.log_weights + other.log_weights)
 
 
-@dataclass(frozen=True, eq=False)
-class Wider:
+class Wider(Struct, frozen=True, eq=False):
     """A system of the same rows whose `columns` are a narrower `basis`, and so share its passes."""
 
     system: "LinearSystem"
@@ -245,8 +245,7 @@ class LinearSystem:
         return totals.summary.errors_along(np.array(ones))
 
 
-@dataclass(frozen=True, eq=False)
-class Solved:
+class Solved(Struct, frozen=True, eq=False):
     """A system's least-squares solution, before refinement."""
 
     system: LinearSystem

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.arrays import Floats
 from fitgraph.tables.columns import to_floats
@@ -43,8 +43,7 @@ class Calibration(NamedTuple):
     high: Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Ranking:
+class Ranking(Struct, frozen=True, eq=False):
     """The distinct predictions in rising order, and the weight of each outcome at each."""
 
     predicted: Floats
@@ -129,8 +128,7 @@ def _merged(rankings: list[Ranking]) -> Ranking:
     return Ranking.of(*np.hstack([(each.predicted, each.yes, each.no) for each in rankings]))
 
 
-@dataclass(frozen=True)
-class _Judge:
+class _Judge(Struct, frozen=True):
     threshold: float
     rounded: bool
 

@@ -1,10 +1,10 @@
 """Apply a model to new rows, and say where it cannot be trusted."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.modelling.block import Block
 from fitgraph.modelling.design import Design
@@ -59,8 +59,7 @@ def rows_as_table(columns: Sequence[str], rows: Table | Features | Vector) -> Ta
     return rows.table.renamed({rows.name: columns[0]})
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Predictor:
+class Predictor(Struct, frozen=True, eq=False, kw_only=True):
     """A model's parts, and a table that has been through its steps. See `Model.predictor`."""
 
     design: Design
@@ -145,8 +144,7 @@ class Predictor:
             )
 
 
-@dataclass(frozen=True, eq=False)
-class _Outcome:
+class _Outcome(Struct, frozen=True, eq=False):
     columns: Sequence[Floats]
     missing: int
     undetermined: int
@@ -158,8 +156,7 @@ class _Outcome:
     """The highest, among rows that nothing else was said of."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Job:
+class _Job(Struct, frozen=True, eq=False):
     design: Design
     extent: Extent
     fitted: Fitted

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from fitgraph.expressions.syntax import Expression, Name, free_names, map_children, unparse
 from fitgraph.reading.alike import read_alike
 from fitgraph.reading.conventions import Convention, convention_of
@@ -19,8 +21,7 @@ class RawColumn(NamedTuple):
     convention: Convention | None
 
 
-@dataclass(frozen=True, eq=False)
-class Made:
+class Made(Struct, frozen=True, eq=False):
     """A column and its step. Each input is an earlier step's place, or None for a raw column."""
 
     name: str

@@ -1,9 +1,9 @@
 """Sums of errors: of predictions against actual values, and over folds."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.moments import Moments
 from fitgraph.runtime.errors import InputError
@@ -14,8 +14,7 @@ from fitgraph.tables.vector import Vector
 _SMALLEST_SQUARE = 1e-305
 
 
-@dataclass(frozen=True, eq=False)
-class Errors:
+class Errors(Struct, frozen=True, eq=False):
     """Sums over the rows that have both values. `unpredicted` rows have only the actual one."""
 
     absolute: float

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from fitgraph.modelling.block import Cases
 from fitgraph.modelling.design import Design
@@ -34,8 +35,7 @@ HIDDEN = "\0"
 _TARGET = f"{HIDDEN}target"
 
 
-@dataclass(frozen=True, eq=False)
-class Extent:
+class Extent(Struct, frozen=True, eq=False):
     """What some rows cover: each factor's range and the target's, and the levels that occur."""
 
     rows: int
@@ -69,8 +69,7 @@ class Stretches(NamedTuple):
     """For each stretch, a row like `Reading.gaps`."""
 
 
-@dataclass(frozen=True, eq=False)
-class CaseReader:
+class CaseReader(Struct, frozen=True, eq=False):
     """Reads cases from partitions of `Training.table`. It is small enough to send to a worker."""
 
     design: Design

@@ -4,9 +4,8 @@
 the same steps, and the second costs nothing per row.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.arrays import Floats, largest_singular_value
 from fitgraph.runtime.context import progress
@@ -16,8 +15,7 @@ _ROUNDING = 1e-12
 _SETTLED = 3e-14
 
 
-@dataclass(frozen=True, eq=False)
-class Descent:
+class Descent(Struct, frozen=True, eq=False):
     """Where a descent ended, and the cost after each step."""
 
     weights: Floats

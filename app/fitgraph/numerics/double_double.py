@@ -3,18 +3,17 @@
 `longdouble` would be shorter, but it is plain float64 on Windows and Apple silicon.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.arrays import Floats
 
 _SPLITTER = 2.0**27 + 1
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class DoubleDouble:
+class DoubleDouble(Struct, frozen=True, eq=False):
     """Takes part in `np.add`, `np.subtract` and `np.multiply`, so one routine serves both kinds."""
 
     high: Floats

@@ -6,10 +6,10 @@ between them. Sums by level then take the place of products of mostly empty colu
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.arrays import Floats, Indices, triangle_of
 from fitgraph.numerics.basis import Basis, Monomial, Variable
@@ -20,8 +20,7 @@ _BLOCK_ROWS = 32_768
 _SCATTERED_CELLS = 100_000
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Indicator:
+class Indicator(Struct, frozen=True, eq=False):
     """Whether each row has one level of a category. A code of NaN is no level."""
 
     codes: Floats
@@ -31,8 +30,7 @@ class Indicator:
         return np.asarray(self.codes[rows] == self.level, np.float64)
 
 
-@dataclass(frozen=True, eq=False)
-class _Term:
+class _Term(Struct, frozen=True, eq=False):
     """`slots[levels]` is the place in `columns` that a row fills, or one past the end for none."""
 
     categories: tuple[int, ...]
@@ -45,8 +43,7 @@ class _Term:
         return self.slots.take(codes[0]) if len(codes) == 1 else self.slots[tuple(codes)]
 
 
-@dataclass(frozen=True, eq=False)
-class ByLevel:
+class ByLevel(Struct, frozen=True, eq=False):
     """A basis as some dense columns, which fill the places `dense_columns`, and some terms."""
 
     size: int

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.arrays import (
     EPSILON,
@@ -49,8 +50,7 @@ class Solution:
     condition: float
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class ResidualSums:
+class ResidualSums(Struct, frozen=True, eq=False):
     """F'r and r'r for the residuals r of some rows."""
 
     gradient: DoubleDouble

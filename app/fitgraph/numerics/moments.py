@@ -1,14 +1,12 @@
 """Means, spreads and ranges of columns, which merge across blocks without losing digits."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.arrays import Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Moments:
+class Moments(Struct, frozen=True, eq=False):
     count: int
     mean: Floats
     squares: Floats

@@ -1,10 +1,10 @@
 """Well-conditioned stand-ins for the powers of one variable."""
 
 import math
-from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.arrays import EPSILON, Floats
 
@@ -15,8 +15,7 @@ _HARMLESS_EXPONENT = 20
 _ROUNDING = 16 * EPSILON
 
 
-@dataclass(frozen=True)
-class Recurrence:
+class Recurrence(Struct, frozen=True):
     """The polynomials P0 = 1 and P(k+1) = Pk * (x - roots[k]) * scales[k].
 
     The last root and scale repeat, so one root gives plain powers. A product keeps its relative

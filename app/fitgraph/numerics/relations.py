@@ -5,9 +5,9 @@ well enough where b is still twice a, and anywhere else its answer is arbitrary.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from fitgraph.numerics.arrays import Floats, Indices, invert_triangle, nonzero, norms, triangle_of
@@ -18,8 +18,7 @@ _ROUNDING = 1e-9
 _NOISE_MARGIN = 100.0
 
 
-@dataclass(frozen=True, eq=False)
-class Relations:
+class Relations(Struct, frozen=True, eq=False):
     """In every training row, `multiples` times the basis's columns was within `slack` of zero."""
 
     basis: Basis

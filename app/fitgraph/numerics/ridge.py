@@ -1,15 +1,13 @@
 """Penalised fits from a summary: its terms in standard units, and ridge regression on them."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.arrays import EPSILON, Floats, nonzero, norms
 from fitgraph.numerics.summary import Summary
 
 
-@dataclass(frozen=True, eq=False)
-class Standardised:
+class Standardised(Struct, frozen=True, eq=False):
     """A few rows that have the cross-products of the centred, scaled terms and the target.
 
     The intercept's column is empty, so that it is never penalised.

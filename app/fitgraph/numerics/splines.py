@@ -3,10 +3,10 @@
 A curve is given by its heights at the knots, so the knots are all that a spline stores.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.arrays import Floats, Indices
 
@@ -22,8 +22,7 @@ _SAMPLE_VALUES = 4096
 _BLOCK_ROWS = 2048
 
 
-@dataclass(frozen=True)
-class Spline:
+class Spline(Struct, frozen=True, dict=True):
     """The curves on two or more rising knots.
 
     `basis(x)` gives a line and `size - 1` bends. The roughness of a curve is the sum of the
@@ -169,8 +168,7 @@ class SplineParts:
         return last[1]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _Part:
+class _Part(Struct, frozen=True, eq=False):
     parts: SplineParts
     place: int
 

@@ -4,11 +4,12 @@ import inspect
 import types
 import typing
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.sdk.hints import ByName, Whole
 from fitgraph.sdk.port_types import ANY, KINDS, WHOLE, PortType, kind_of_class
@@ -23,8 +24,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _ATTRIBUTE = "fitgraph_node"
 
 
-@dataclass(frozen=True)
-class Declaration:
+class Declaration(Struct, frozen=True, dict=True):
     """What `@node` attaches. The signature is read on first use, to keep start-up short."""
 
     function: Callable[..., Any]

@@ -2,21 +2,20 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class Range:
+
+class Range(Struct, frozen=True):
     """The inclusive bounds of a number."""
 
     low: float = -math.inf
     high: float = math.inf
 
 
-@dataclass(frozen=True)
-class Reads:
+class Reads(Struct, frozen=True):
     """A path the node reads. The extensions guide file dialogs and dropped files.
 
     If it may be a `folder`, `files_in` says which files there are read, so that no others are
@@ -37,23 +36,20 @@ class Reads:
         return [file for file in found if file.name.lower().endswith(self.extensions)]
 
 
-@dataclass(frozen=True)
-class Writes:
+class Writes(Struct, frozen=True):
     """A path the node writes, which must end in one of these extensions."""
 
     extensions: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class ColumnOf:
+class ColumnOf(Struct, frozen=True):
     """Text that names a column of the table at another input, or several with commas."""
 
     port: str = "table"
     several: bool = False
 
 
-@dataclass(frozen=True)
-class Formula:
+class Formula(Struct, frozen=True):
     """Text in the formula language, which may use the columns of the table at another input.
 
     For a `curve`, whose other names are parameters, the editor offers the named curves.
@@ -63,26 +59,22 @@ class Formula:
     curve: bool = False
 
 
-@dataclass(frozen=True)
-class Multiline:
+class Multiline(Struct, frozen=True):
     """Text that is edited in a box of several lines."""
 
 
-@dataclass(frozen=True)
-class Advanced:
+class Advanced(Struct, frozen=True):
     """An input that the canvas shows only once it is set or wired. The inspector always does."""
 
 
-@dataclass(frozen=True)
-class ByName:
+class ByName(Struct, frozen=True):
     """An output that `fitgraph.nodes` gives as an attribute, and leaves out when unpacking.
 
     It can be added after the others without breaking `a, b = nodes.f()`.
     """
 
 
-@dataclass(frozen=True)
-class SliderBetween:
+class SliderBetween(Struct, frozen=True):
     """A number that is dragged, between the values of other inputs."""
 
     low: str
@@ -90,8 +82,7 @@ class SliderBetween:
     step: str
 
 
-@dataclass(frozen=True)
-class ForGroups:
+class ForGroups(Struct, frozen=True):
     """An input at which the items of Split by Group have one answer between them.
 
     `answer` takes the node's arguments, with the whole list at this input. It gives a tuple of the
@@ -101,8 +92,7 @@ class ForGroups:
     answer: Callable[..., tuple[object, ...] | None]
 
 
-@dataclass(frozen=True)
-class Together:
+class Together(Struct, frozen=True):
     """An input at which the runs for a list's items can share their work.
 
     `prepare` takes the arguments of every run, with the items as they arrive, unconverted. For any
@@ -113,6 +103,5 @@ class Together:
     prepare: Callable[[Sequence[Mapping[str, Any]]], Mapping[int, Callable[[], tuple[object, ...]]]]
 
 
-@dataclass(frozen=True)
-class Whole:
+class Whole(Struct, frozen=True):
     """An input of any type that takes a list as one value."""

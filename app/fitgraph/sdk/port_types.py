@@ -3,11 +3,11 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.charts.plot import Plot
 from fitgraph.modelling.features import Features
@@ -140,8 +140,7 @@ _CONVERSIONS: dict[tuple[str, str], Callable[[Any], object]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class PortType:
+class PortType(Struct, frozen=True):
     """The kinds a port takes or gives, best first.
 
     A "list" port names the type of its items in `item`. `whole` stops an "any" port from

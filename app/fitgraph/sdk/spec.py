@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+from msgspec import Struct
+
 from fitgraph.runtime.errors import InputError, listing, suggest
 from fitgraph.sdk.hints import Range, Reads, Writes
 from fitgraph.sdk.port_types import TYPED_KINDS, PortType
@@ -56,15 +58,13 @@ class Input:
         return value
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(Struct, frozen=True):
     name: str
     type: PortType
     by_name: bool = False
 
 
-@dataclass(frozen=True)
-class Help:
+class Help(Struct, frozen=True):
     """A node's documentation: one sentence, more paragraphs, and a text for each port."""
 
     summary: str

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
+
+from msgspec import Struct
 
 # These spaces are as wide as a digit and as a point, in any font.
 DIGIT_SPACE, POINT_SPACE = "\u2007", "\u2008"
@@ -14,8 +15,7 @@ _FEW_ROWS = 30
 _TEST_NAMES = frozenset({"t", "z", "f", "statistic", "std_error", "difference", "df"})
 
 
-@dataclass(frozen=True)
-class NumberFormat:
+class NumberFormat(Struct, frozen=True):
     """A number of decimals for a whole column. It is `exact` if that rounded no cell."""
 
     decimals: int

@@ -1,10 +1,11 @@
 """Make tables from other tables, copying as few cells as possible and keeping text coded."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
+from msgspec import Struct
 
 from fitgraph.runtime import limits, memory
 from fitgraph.runtime.errors import InputError
@@ -39,8 +40,7 @@ def in_stored_order(table: Table, doing: str) -> Table:
     return from_coded(gathered(table), table.schema)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class _MadePiece:
+class _MadePiece(Struct, frozen=True, eq=False):
     partition: Partition
     make: Maker
     n_rows: int

@@ -1,10 +1,10 @@
 """Formulas over the rows of a table: terms, Filter Rows and Add Column."""
 
-from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from fitgraph.expressions.checking import Checked, Checker, excerpt
 from fitgraph.expressions.functions import CONSTANTS, is_aggregate
@@ -34,8 +34,7 @@ from fitgraph.tables.table import Table
 _TYPES = {"number": pa.float64(), "boolean": pa.bool_(), "text": pa.string()}
 
 
-@dataclass(frozen=True)
-class BoundFormula:
+class BoundFormula(Struct, frozen=True):
     """A formula that fits a table. `data` below is `partition.read()`, with at least `columns`."""
 
     expression: Expression

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from fitgraph.tables.codes import is_coded
 from fitgraph.tables.moving import taken
@@ -29,8 +30,7 @@ class Piece(Protocol):
         """Those columns, in that order. Text may be coded."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class MemoryPiece:
+class MemoryPiece(Struct, frozen=True, eq=False):
     data: pa.Table
 
     @property
@@ -192,8 +192,7 @@ class Partition:
         return ordered
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class ComputedPiece:
+class ComputedPiece(Struct, frozen=True, eq=False):
     """A column of a streamed table, computed again whenever it is read."""
 
     partition: Partition

@@ -12,6 +12,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from fitgraph.numerics.arrays import Indices
@@ -24,8 +25,7 @@ LEADING_ROWS = 1000
 _BUCKET_BITS = 12
 
 
-@dataclass(frozen=True, slots=True)
-class RowMask:
+class RowMask(Struct, frozen=True):
     """Which of `size` stored rows are kept. Without `bits`, all are."""
 
     size: int

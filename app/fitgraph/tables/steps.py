@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal
 
+from msgspec import Struct
+
 from fitgraph.expressions.syntax import Call, Expression, Name, free_names
 from fitgraph.tables.aggregates import learn_aggregates, most_common
 from fitgraph.tables.columns import fold_name
@@ -47,8 +49,7 @@ class Step:
         return self.kind == other.kind and mine == theirs
 
 
-@dataclass(frozen=True, eq=False)
-class Origin:
+class Origin(Struct, frozen=True, eq=False, dict=True):
     """A column's step. `source` gives the inputs, over at least the rows that the column has."""
 
     step: Step

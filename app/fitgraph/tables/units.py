@@ -1,9 +1,9 @@
 """A column's own units, and a scale such as its logarithm from which they can be recovered."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.expressions.functions import CONSTANTS, FUNCTIONS, OPERATORS
 from fitgraph.expressions.syntax import (
@@ -35,8 +35,7 @@ _INVERSES = {
 _BASES = {"log2": 2.0, "log10": 10.0}
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(Struct, frozen=True):
     """A formula of one column, such as `log(price)`, with the way back to the column."""
 
     formula: Expression
@@ -83,8 +82,7 @@ class Scale:
         return put(self.inverse)
 
 
-@dataclass(frozen=True)
-class Measure:
+class Measure(Struct, frozen=True):
     """What some numbers are: a column's own values, or those on a scale. Names are folded."""
 
     column: str

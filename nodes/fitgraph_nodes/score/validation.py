@@ -26,7 +26,7 @@ from fitgraph.sdk import (
 )
 
 if TYPE_CHECKING:
-    from fitgraph.sdk.scoring import Metric, Outcome
+    from fitgraph.sdk.trials import Metric, Outcome
 
 FoldCount = Annotated[int, Range(2)]
 Repeats = Annotated[int, Range(1, 1_000), Advanced()]
@@ -114,7 +114,7 @@ def cross_validate(
     auc
         For such a target, the chance that a yes is ranked above a no of the same fold.
     """
-    from fitgraph.sdk.scoring import try_models
+    from fitgraph.sdk.trials import try_models
 
     outcome = try_models(
         [model], table, scheme=scheme, folds=folds, repeats=repeats, seed=seed, column=column
@@ -197,7 +197,7 @@ def compare_models(
     """
     from scipy.special import stdtrit
 
-    from fitgraph.sdk.scoring import try_models
+    from fitgraph.sdk.trials import try_models
 
     models = [item for items in model for item in items]
     if len(models) < 2:
