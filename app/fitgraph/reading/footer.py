@@ -11,6 +11,7 @@ from fitgraph.runtime.errors import counted
 _COMPARED_ROWS = 60
 # A footnote's mark, a rule, or a label such as "Source:".
 _NOTE = r"[#*†©※`(\[]|_{3,}$|\+-[-+]*$|\w{1,2}\)|[^:]{1,20}(?::\s|:$|：)"
+_BALANCE = "(?i)balance|saldo|solde|kontostand"
 
 
 def find_footer(
@@ -77,7 +78,16 @@ def _fits(row: Row, layout: Layout) -> bool:
         return row.n_filled > 1 and not row.comment
     hits, misses = row.agreement(layout.typed)
     whole = len(row.cells) > max(layout.typed) and row.used <= len(layout.names)
-    return hits > misses and whole and not (_is_beside(row, layout) or _is_pair(row, layout))
+    other = _is_beside(row, layout) or _is_pair(row, layout) or _is_balance(row, layout)
+    return hits > misses and whole and not other
+
+
+def _is_balance(row: Row, layout: Layout) -> bool:
+    """A statement's balance lacks a date that entries have. It is called one, or stands alone."""
+    if all(row.kinds[i : i + 1] != " " for i, kind in layout.typed.items() if kind == "d"):
+        return False
+    alone = row.kinds.replace(" ", "") == "tn" and len(layout.names) > 3
+    return alone or bool(re.search(_BALANCE, " ".join(row.cells)))
 
 
 def _is_beside(row: Row, layout: Layout) -> bool:
@@ -87,16 +97,16 @@ def _is_beside(row: Row, layout: Layout) -> bool:
 
 
 def _is_pair(row: Row, layout: Layout) -> bool:
-    """Whether a row is only a numbered remark, a setting or a balance, in a table with more."""
+    """Whether a row is only a numbered remark or a setting, in a table with more values."""
     kinds = row.kinds.replace(" ", "")
     numbered = kinds == "nt" and re.fullmatch(r"\s*\d\d?\s*", row.cells[row.filled[0]])
-    labelled = kinds in ("tn", "td") and len(layout.names) > 3
-    setting = labelled and (row.kinds.startswith(kinds) or layout.typed.get(0) == "d")
+    setting = row.kinds.rstrip() in ("tn", "td") and len(layout.names) > 3
     return len(layout.typed) > 1 and bool(numbered or setting)
 
 
 def _is_note(row: Row, above: Row, data: Sequence[Row], layout: Layout) -> bool:
-    if layout.header and (row.cells == layout.header.cells or _is_beside(row, layout)):
+    repeats_names = layout.header and row.cells == layout.header.cells
+    if repeats_names or _is_beside(row, layout) or _is_balance(row, layout):
         return True
     hits, misses = row.agreement(layout.typed)
     place, text = row.filled[0], row.cells[row.filled[0]].strip()
@@ -107,8 +117,7 @@ def _is_note(row: Row, above: Row, data: Sequence[Row], layout: Layout) -> bool:
     apart = not row.follows(above) and (len(data) < 2 or data[-1].follows(data[-2]) or cut_short)
     if hits > misses and not row.comment:
         if row.kinds[place] == "t":
-            undated = layout.typed.get(0) == "d" and place > 0
-            return (apart or undated) and (cut_short or sparse)
+            return apart and (cut_short or sparse)
         counts_afresh = text == "1" and len(set(labels)) == len(labels) > 3
         return _is_pair(row, layout) and (apart or counts_afresh)
     marked = re.match(_NOTE, text)

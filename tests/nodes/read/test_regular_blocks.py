@@ -225,3 +225,15 @@ def test_names_beside_an_empty_corner_head_the_lines_that_describe_them(read):
     with step():
         table = cells(read(top + "".join(f"2010-0{x},{y},\n" for x, y in zip(X, Y, strict=True))))
     assert table["RATE"] == Y
+
+
+def test_balances_with_one_of_two_dates_are_left_out_but_pending_entries_stay(read):
+    entries = "booked;valued;text;amount\n" + "".join(
+        f"1{x}.03.2021;1{x}.03.2021;Shop;{x}\n" for x in X
+    )
+    with step() as said:
+        assert read(entries + "30.03.2021;;Shop;12\n").n_rows == 7 and not said.warnings
+        assert (
+            read(entries + "01.03.2021;;Opening balance;90\n30.03.2021;;Endsaldo;75\n").n_rows == 6
+        )
+    assert "Opening balance" in said.warnings[0]
