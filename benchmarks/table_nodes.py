@@ -27,7 +27,9 @@ from fitgraph.tables.building import gathered
 
 Call = Callable[[], object]
 
-REPEATS = 3
+REPEATS = 15
+# A call is not made again once it has had this long.
+ENOUGH_SECONDS = 1
 
 
 def jobs(rows: int, columns: int = 7, *, folder: Path) -> dict[str, tuple[Call, dict[str, Call]]]:
@@ -130,14 +132,16 @@ def jobs(rows: int, columns: int = 7, *, folder: Path) -> dict[str, tuple[Call, 
     }
 
 
-def timed(call: Call) -> tuple[float, object]:
-    """The best of a few runs, so that imports do not count."""
-    seconds = []
+def best_times(calls: list[Call]) -> list[float]:
+    """They take turns, so that other work on the machine slows them alike."""
+    runs: list[list[float]] = [[] for _ in calls]
     for _ in range(REPEATS):
-        started = time.perf_counter()
-        result = call()
-        seconds.append(time.perf_counter() - started)
-    return min(seconds), result
+        for call, seconds in zip(calls, runs, strict=True):
+            if len(seconds) < 3 or sum(seconds) < ENOUGH_SECONDS:
+                started = time.perf_counter()
+                call()
+                seconds.append(time.perf_counter() - started)
+    return list(map(min, runs))
 
 
 def read_through(call: Call) -> pa.Table | None:
@@ -152,9 +156,10 @@ def main(size: str = "2000000", chosen: list[str] | None = None) -> None:
         for name, (ours, others) in jobs(*map(int, size.split("x")), folder=Path(folder)).items():
             if chosen and name.split()[0] not in chosen:
                 continue
-            seconds, result = timed(ours)
-            whole = timed(partial(read_through, ours))[0] if isinstance(result, Table) else seconds
-            best, library = min((timed(call)[0], library) for library, call in others.items())
+            seconds, whole, *theirs = best_times(
+                [ours, partial(read_through, ours), *others.values()]
+            )
+            best, library = min(zip(theirs, others, strict=True))
             times = f"{1000 * seconds:,.1f} | {library} | {1000 * best:,.1f}"
             print(f"| {name} | {times} | {seconds / best:.2f} | {whole / best:.2f} |", flush=True)
 

@@ -23,9 +23,10 @@ from fitgraph.tables.building import in_stored_order
 from fitgraph.tables.columns import from_numpy, from_strings, kind_of, to_floats
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.spreadsheets import guard_formulas
-from fitgraph_nodes.write._decimals import split_at_point
+from fitgraph_nodes.write._decimals import in_steps, split_at_point
 
 _LARGEST_EXACT = 2**53
+_PROBED_CELLS = 100
 _COPY_BYTES = 2**22
 
 
@@ -85,7 +86,9 @@ def _lines(data: pa.Table, guard: bool) -> _Lines:
     for i, (name, column) in enumerate(zip(data.column_names, data.columns, strict=True), 1):
         cells = codes.whole(_plain(name, column))
         ending = "," if i < data.num_columns else "\n"
-        if codes.repeats(cells):
+        if (steps := in_steps(cells)) is not None:
+            cells = steps
+        elif codes.repeats(cells):
             cells = cells.dictionary_encode()
         elif halves := split_at_point(cells):
             text.add(halves[0].dictionary, halves[0], gap, "")
@@ -132,7 +135,8 @@ class _Text:
         places = np.empty((n_rows, len(self._slots)), np.int32)
         for i, slot in enumerate(self._slots):
             places[:, i] = slot
-        taken = pa.concat_arrays(self._pieces).take(from_numpy(places.ravel()))
+        pieces = pa.concat_arrays(self._pieces)
+        taken = pc.take(pieces, from_numpy(places.ravel()), boundscheck=False)
         _, offsets, text = taken.buffers()
         return text[: int(np.frombuffer(offsets, np.int64)[len(taken)])]
 
@@ -174,9 +178,10 @@ def _plain(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _whole_if_exact(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
     """Integers are quicker to spell, and Arrow would write 123456789012.0 as 1.23456789012e+11."""
-    values = to_floats(numbers)
-    if (values != np.floor(values)).sum() > numbers.null_count:
-        return numbers
+    for cells in (numbers[:_PROBED_CELLS], numbers):
+        values = to_floats(cells)
+        if np.count_nonzero(values != np.floor(values)) > cells.null_count:
+            return numbers
     exact = np.fmax.reduce(np.abs(values), initial=0) < _LARGEST_EXACT
     return numbers.cast(pa.int64(), safe=False) if exact else numbers
 

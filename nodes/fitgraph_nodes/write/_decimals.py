@@ -1,4 +1,4 @@
-"""Spell measured numbers, which have few decimals, from two short lists of texts.
+"""Spell days, counts and measured numbers, which have few decimals, from short lists of texts.
 
 The text is the same as Arrow's, which takes five times as long to search for the shortest digits.
 """
@@ -13,6 +13,20 @@ from fitgraph.tables.columns import from_numpy, from_strings, to_floats
 
 _MOST_DECIMALS = 5
 _PROBED_CELLS = 100
+
+
+def in_steps(cells: pa.Array) -> pa.Array | None:
+    """Days or whole numbers from a short range, coded by their places in it without any hashing."""
+    if cells.type not in (pa.int64(), pa.date32()) or len(cells) <= codes.SAMPLE_CELLS:
+        return None
+    known = codes.known(cells)
+    numbers = codes.integers(cells, missing=codes.stored(cells)[known.argmax()])
+    low, high = int(numbers.min()), int(numbers.max())
+    if not cells.null_count < len(cells) or high - low > len(cells) / 16:
+        return None
+    values = from_numpy(np.arange(high - low + 1, dtype=numbers.dtype) + low).view(cells.type)
+    places = codes.masked(from_numpy((numbers - low).astype(np.int32)), known)
+    return pa.DictionaryArray.from_arrays(places, values, safe=False)
 
 
 def split_at_point(cells: pa.Array) -> tuple[pa.Array, pa.Array] | None:

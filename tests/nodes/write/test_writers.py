@@ -1,7 +1,7 @@
 """Writers on made-up data, checked with other readers than ours where there are some."""
 
 import csv
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import openpyxl
@@ -91,6 +91,14 @@ def test_measured_numbers_are_spelled_as_pyarrow_spells_them(tmp_path, decimals)
     )
     written = write_csv(table, tmp_path / "out.csv").read_bytes()
     assert written.splitlines()[1:] == expected.getvalue().to_pybytes().splitlines()
+
+
+def test_days_and_counts_from_a_short_range_are_written_like_any_others(tmp_path):
+    counts = [None if row % 11 == 0 else row % 40 - 7 for row in range(6000)]
+    days = [None if n is None else date(1970, 1, 1) + timedelta(n) for n in counts]
+    table = table_of(count=[n if n is None else float(n) for n in counts], day=days)
+    lines = ["," if n is None else f"{n},{day}" for n, day in zip(counts, days, strict=True)]
+    assert write_csv(table, tmp_path / "out.csv").read_text("utf-8").splitlines()[1:] == lines
 
 
 def test_formulas_stay_text_in_a_workbook(tmp_path):
