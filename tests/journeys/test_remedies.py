@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QPushButton
 
 from fitgraph.engine.registry import Registry
 from fitgraph.sdk import Change, InputError, Model, Remedy, Table, node, note, warn
@@ -189,3 +190,17 @@ def test_a_question_about_new_rows_changes_their_reader_and_not_the_models(judge
     judged.click(judged.button("25% is 25"))
 
     assert values(judged) == before | {"new": {"text": "x\n3%", "number_columns": "x"}}
+
+
+def test_the_viewer_keeps_room_for_buttons_when_one_message_follows_another(judged, folder):
+    (folder / "shifts.csv").write_text("day,hours\n1,7:30\n2,8:15\n3,9:45\n", encoding="utf-8")
+    judged.inspect("other")
+    judged.set_on_node("other.path", "shifts.csv")
+    strip = judged.window.viewer.remedies
+
+    for node_id in "other", "critic", "other":
+        judged.inspect(node_id)
+        judged.settle()
+
+        buttons = [each for each in strip.findChildren(QPushButton) if each.isVisible()]
+        assert buttons and strip.height() >= buttons[0].height()

@@ -72,6 +72,10 @@ class Messages(QWidget):
             target.setText(text[:2000])
             restyle(target, "role", role)
 
+    def height_at(self, width: int) -> int:
+        """`heightForWidth` learns of new messages only later, and until then gives -1."""
+        return self._body.heightForWidth(width)
+
     def _part(self, message: QLabel, offers: tuple[Offer, ...]) -> QBoxLayout:
         buttons = remedy_buttons(self._session, offers)
         if self._beside:
@@ -109,6 +113,6 @@ class RemedyStrip(QScrollArea):
             self.setMinimumHeight(0)
             self.setMaximumHeight(self.screen().size().height())
         elif said and (parent := self.parentWidget()):
-            needed = self._messages.heightForWidth(parent.width() - 30)
+            needed = self._messages.height_at(parent.width() - 30)
             self.setFixedHeight(min(needed, self._MOST_HEIGHT))
         return whole
