@@ -5,6 +5,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel
 
+from fitgraph.document.edits import move_nodes
 from fitgraph.document.graph import Port
 from fitgraph.editor.panels.manual import Manual
 from fitgraph.workspace import manual
@@ -97,6 +98,20 @@ def test_nothing_that_is_added_covers_another_node(fitted, folder):
     fitted.drop(folder / "housing.csv", fitted.header(fitted.workspace.selection.node))
 
     assert len(fitted.graph.nodes) == 11 and overlapping(fitted) == []
+
+
+@pytest.mark.parametrize("words", ["effects plot", "coefficient plot", "model summary"])
+def test_a_node_with_notes_does_not_grow_into_the_one_below(fitted, words):
+    fitted.inspect("fit")
+    key = add_next(fitted, words)
+    room = fitted.canvas.drawing.nodes[key].body()
+    fitted.keys("Ctrl+Z")
+    just_inside = round(room.left()), round(room.bottom()) - 2
+    fitted.workspace.edit("Move", move_nodes(fitted.graph, {"order": just_inside}))
+
+    fitted.inspect("fit")
+
+    assert add_next(fitted, words) == key and overlapping(fitted) == []
 
 
 @pytest.mark.parametrize("first", [(), ("Ctrl+N",)], ids=["welcome page", "canvas"])

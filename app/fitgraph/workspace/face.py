@@ -24,6 +24,7 @@ COLUMNS = 33
 
 _FIGURE = re.compile(r"[-+\d.,e]{1,18}")
 _PREVIEW_LINES = 6
+_NOTE_LINES = 3
 _MESSAGE_LINES = 6
 _TYPED_LINES = 6
 
@@ -167,9 +168,23 @@ def _gist(shown: Shown) -> tuple[str, Tone]:
 def expected_size(node: Node, spec: NodeSpec) -> tuple[int, int]:
     """The room that a node will need once it has run, for laying out a graph that has not."""
     height = face_of(node, spec).height
-    if spec.outputs and spec.outputs[0].type.element.kind == "plot":
+    if _draws(spec):
         return WIDTH, height + PICTURE_SIZE[1] + 3 * LINE
     return WIDTH, height + (0 if spec.type.startswith("input.") else LINE * (_PREVIEW_LINES + 5))
+
+
+def greatest_height(node: Node, spec: NodeSpec) -> int:
+    """The most that a node can need, however many notes and warnings it turns out to have."""
+    height = face_of(node, spec).height
+    if spec.type.startswith("input."):
+        return height
+    value = PICTURE_SIZE[1] + PAD + LINE if _draws(spec) else LINE * _PREVIEW_LINES
+    two_boxes = 2 * (Box(0, (), False).height + PAD)
+    return height + value + LINE * (_NOTE_LINES + _MESSAGE_LINES) + two_boxes
+
+
+def _draws(spec: NodeSpec) -> bool:
+    return bool(spec.outputs) and spec.outputs[0].type.element.kind == "plot"
 
 
 def status_line(shown: Shown) -> str:
@@ -231,7 +246,7 @@ def _value_lines(node: Node, spec: NodeSpec, shown: Shown) -> tuple[tuple[str, T
     elif isinstance(next(iter(shown.result.outputs.values()), None), str):
         return (
             *_wrapped(lines, "value", _PREVIEW_LINES),
-            *_wrapped(shown.result.notes, "detail", 3),
+            *_wrapped(shown.result.notes, "detail", _NOTE_LINES),
         )
     value: list[tuple[str, Tone]] = [
         (_cut(line), "detail" if row and not shown.named else "value")
@@ -239,7 +254,7 @@ def _value_lines(node: Node, spec: NodeSpec, shown: Shown) -> tuple[tuple[str, T
     ]
     if len(value) == 1 and _FIGURE.fullmatch(lines[0]):
         value = [(lines[0], "figure")]
-    return (*value, *_wrapped(shown.result.notes, "detail", 3))
+    return (*value, *_wrapped(shown.result.notes, "detail", _NOTE_LINES))
 
 
 def _whole_columns(lines: tuple[str, ...]) -> tuple[str, ...]:

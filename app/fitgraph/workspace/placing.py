@@ -10,7 +10,7 @@ from fitgraph.document.layout import tidy
 from fitgraph.document.selection import Selection, shift
 from fitgraph.document.topology import downstream
 from fitgraph.engine.specs import Specs
-from fitgraph.workspace.face import WIDTH, expected_size
+from fitgraph.workspace.face import WIDTH, expected_size, greatest_height
 from fitgraph.workspace.workspace import Workspace
 
 STEP = WIDTH + 70
@@ -125,11 +125,11 @@ def _rects(
 
 def _height(workspace: Workspace, graph: Graph, key: str, specs: Specs | None = None) -> int:
     node = graph.nodes[key]
-    known = key in workspace.graph.nodes
-    if known and workspace.results[key].result.ok:
-        return workspace.face(key).height
-    expected = expected_size(node, (specs or workspace.lookup).of_node(node))[1]
-    return max(expected, workspace.face(key).height) if known else expected
+    spec = (specs or workspace.lookup).of_node(node)
+    if key not in workspace.graph.nodes:
+        return greatest_height(node, spec)
+    height = workspace.face(key).height
+    return height if workspace.results[key].result.ok else max(height, expected_size(node, spec)[1])
 
 
 def _note_rect(note: Note) -> Rect:
