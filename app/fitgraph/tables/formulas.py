@@ -1,5 +1,6 @@
 """Formulas over the rows of a table: terms, Filter Rows and Add Column."""
 
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -115,7 +116,12 @@ def compute_column(
     """A formula's values as a one-column table over the same rows."""
     field = pa.field(name, formula.type)
     inputs = table.select(formula.columns)
-    return inputs.computed(field, lambda p: formula.arrow(p, p.read()), on_demand=on_demand)
+    return inputs.computed(field, partial(_evaluated, formula), on_demand=on_demand)
+
+
+def _evaluated(formula: BoundFormula, partition: Partition) -> pa.Array | pa.ChunkedArray:
+    """A table may keep this, and a lambda would stop it from being pickled."""
+    return formula.arrow(partition, partition.read())
 
 
 def days_as_dates(days: Floats, type_: pa.DataType | None = None) -> pa.Array:

@@ -62,7 +62,9 @@ def _summary(column: pa.ChunkedArray) -> _Summary:
     mean = (filled(values, 0.0) if column.null_count else values).sum() / count
     deviations = filled(values - mean, 0.0) if column.null_count else values - mean
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    return _Summary(count, mean, float(deviations @ deviations), low, high)
+    # The deviations from an infinite mean are NaN too, but they are no gaps.
+    squares = float(deviations @ deviations) if math.isfinite(mean) else math.nan
+    return _Summary(count, mean, squares, low, high)
 
 
 def _summaries(partition: Partition) -> list[_Summary]:
