@@ -77,7 +77,9 @@ class _Plan:
         order, is_first = sorted_rows(list(zip(self.keys, keys.columns, strict=True)))
         groups = np.empty(len(order), np.intp)
         groups[order] = np.cumsum(is_first) - 1
-        cells = {name: data.column(name) for name in data.column_names[len(self.keys) :]}
+        # Arrow complains of the odd addresses that summaries from a cluster have, but not copies.
+        names = data.column_names[len(self.keys) :]
+        cells = {name: pa.concat_arrays(data.column(name).chunks) for name in names}
         parts = {name: name.partition(":")[0] for name in cells}
         functions = {name: _MERGED_BY.get(part, part) for name, part in parts.items()}
         functions = {
@@ -191,9 +193,9 @@ def _pooled_variance(summaries: pa.Table, name: str, groups: Indices) -> Floats:
     return np.asarray(np.bincount(groups, np.where(count > 0, squares, 0)) / counts)
 
 
-def _joined_lists(lists: pa.ChunkedArray, order: Indices, is_first: Mask) -> pa.Array:
+def _joined_lists(lists: pa.Array, order: Indices, is_first: Mask) -> pa.Array:
     """One list for each group, from those that its summaries hold."""
-    ordered = codes.whole(lists.take(from_numpy(order)))
+    ordered = lists.take(from_numpy(order))
     edges = codes.integers(ordered.offsets)[np.append(is_first, True)]
     return pa.ListArray.from_arrays(from_numpy(edges), ordered.values)
 

@@ -312,3 +312,17 @@ def test_duplicates_are_told_apart_by_any_one_of_many_columns(width):
     frame = frame.rename(columns=str)
     table = table_of(**{name: frame[name].to_numpy() for name in frame})
     same(drop_duplicates(table), frame.drop_duplicates())
+
+
+def test_summaries_at_odd_addresses_merge_without_complaint(capfd):
+    def as_from_a_cluster(column):
+        cells = column.combine_chunks()
+        moved = pa.py_buffer(b"x" + cells.buffers()[1].to_pybytes())[1:]
+        return pa.Array.from_buffers(cells.type, len(cells), [None, moved])
+
+    rows = table_of(key=[1.0, 2.0, 1.0], x=[1.0, 5.0, 2.0])
+    plan = _groups._Plan(rows.select(["key"]).schema, ["x"], ["sum"])
+    summary = plan.summary(rows.partitions()[0])
+    sent = pa.table(list(map(as_from_a_cluster, summary.columns)), summary.column_names)
+    assert plan.merged([sent]).column("sum:x").to_pylist() == [3, 5]
+    assert not capfd.readouterr().err
