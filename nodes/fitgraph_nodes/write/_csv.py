@@ -7,7 +7,7 @@ several times as quick as its own CSV writer.
 import codecs
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import chain
 from typing import IO, NamedTuple
@@ -27,11 +27,12 @@ from fitgraph_nodes.write._decimals import in_steps, split_at_point
 
 _LARGEST_EXACT = 2**53
 _PROBED_CELLS = 100
+_GATHERED_PIECES = 400_000  # few enough to stay in the processor's cache
 _COPY_BYTES = 2**22
 
 
 class _Lines(NamedTuple):
-    data: bytes | pa.Buffer
+    data: Sequence[bytes | pa.Buffer]
     guarded: int
     ascii: bool
 
@@ -52,11 +53,11 @@ def write(table: Table, file: IO[bytes], *, guard: bool, mark: bool) -> int:
         parts = (_lines(batch, guard) for batch in table.batches())
     else:
         parts = in_stored_order(table, "Writing").map(partial(_partition_lines, guard))
-    for part in chain([_Lines(first, 0, first.isascii())], parts):
+    for part in chain([_Lines([first], 0, first.isascii())], parts):
         if mark and not part.ascii:
             _put_first(file, codecs.BOM_UTF8)
             mark = False
-        file.write(part.data)
+        file.writelines(part.data)
         guarded += part.guarded
     return guarded
 
@@ -79,7 +80,7 @@ def _partition_lines(guard: bool, partition: Partition) -> _Lines:
 
 def _lines(data: pa.Table, guard: bool) -> _Lines:
     if not data.num_rows:
-        return _Lines(b"", 0, ascii=True)
+        return _Lines([], 0, ascii=True)
     # In a table of one column, an empty line would be skipped as blank.
     gap = '""' if data.num_columns == 1 else ""
     text, guarded, plain = _Text(), 0, True
@@ -104,7 +105,7 @@ def _lines(data: pa.Table, guard: bool) -> _Lines:
                 plain = plain and not _in_rows(is_ascii, cells).false_count
             spelled = _quoted(safe)
         text.add(spelled, cells, gap, ending)
-    return _Lines(text.joined(data.num_rows), guarded, plain)
+    return _Lines([*text.joined(data.num_rows)], guarded, plain)
 
 
 class _Text:
@@ -130,15 +131,16 @@ class _Text:
                 self._keep(pa.repeat(end, 1)),
             ]
 
-    def joined(self, n_rows: int) -> pa.Buffer:
-        """One gather makes all the lines, three times as fast as joining columns of strings."""
-        places = np.empty((n_rows, len(self._slots)), np.int32)
-        for i, slot in enumerate(self._slots):
-            places[:, i] = slot
-        pieces = pa.concat_arrays(self._pieces)
-        taken = pc.take(pieces, from_numpy(places.ravel()), boundscheck=False)
-        _, offsets, text = taken.buffers()
-        return text[: int(np.frombuffer(offsets, np.int64)[len(taken)])]
+    def joined(self, n_rows: int) -> Iterator[pa.Buffer]:
+        """A gather makes whole lines, three times as fast as joining columns of strings."""
+        pieces, step = pa.concat_arrays(self._pieces), max(1, _GATHERED_PIECES // len(self._slots))
+        for start in range(0, n_rows, step):
+            places = np.empty((min(step, n_rows - start), len(self._slots)), np.int32)
+            for i, slot in enumerate(self._slots):
+                places[:, i] = slot if isinstance(slot, int) else slot[start : start + step]
+            taken = pc.take(pieces, from_numpy(places.ravel()), boundscheck=False)
+            _, offsets, text = taken.buffers()
+            yield text[: int(np.frombuffer(offsets, np.int64)[len(taken)])]
 
     def _keep(self, pieces: pa.Array) -> int:
         self._pieces.append(pieces)

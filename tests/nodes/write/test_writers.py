@@ -70,7 +70,8 @@ def test_excel_is_told_of_utf8_only_where_it_matters(tmp_path, monkeypatch):
     assert written(towns[:1]) == b'town\n"Bonn"\n'
 
 
-def test_repeated_values_are_written_like_any_others(tmp_path):
+def test_repeated_values_are_written_like_any_others(tmp_path, monkeypatch):
+    monkeypatch.setattr("fitgraph_nodes.write._csv._GATHERED_PIECES", 1000)
     rows = [('say "hi", =', 1.5, 123456789012.0), ("=1", None, 2.0), (None, -0.25, None)] * 2000
     table = table_of(**dict(zip("abc", map(list, zip(*rows, strict=True)), strict=True)))
     with step() as said:
