@@ -307,6 +307,7 @@ def main():
     from PySide6.QtWidgets import QApplication
 
     sys.path.insert(0, str(ROOT))
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # As the command fitgraph does.
     application = QApplication([])
     application.setQuitOnLastWindowClosed(False)
     jobs = {job.__name__: job for job in (start, slider, canvas, stop, split)}
