@@ -115,12 +115,8 @@ def _parquet(files: Sequence[Path], options: Options) -> tuple[pa.Schema, Sequen
 def _text(files: Sequence[Path], options: Options) -> tuple[pa.Schema, Sequence[Piece]]:
     from fitgraph.reading.sources.text import survey_files
 
-    expected: dict[str, None] = {}
-
-    def require_alike(file: Path, sheet: "Sheet") -> None:
-        names = dict.fromkeys(sheet.layout.names)
-        if file == files[0]:
-            expected.update(names)
+    def require_alike(file: Path, sheet: "Sheet", first: "Sheet") -> None:
+        names, expected = (dict.fromkeys(each.layout.names) for each in (sheet, first))
         _require_alike(file, names, files[0], expected)
 
     found = survey_files(files, options, require_alike, keep=False)

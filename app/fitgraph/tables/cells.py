@@ -24,7 +24,7 @@ from fitgraph.expressions.syntax import (
     walk,
 )
 from fitgraph.tables import codes, moving
-from fitgraph.tables.columns import filled, from_numpy, kind_of, to_floats
+from fitgraph.tables.columns import LARGEST_EXACT, filled, from_numpy, kind_of, to_floats
 from fitgraph.tables.text import text_of
 
 _ARROW_COMPARISONS = {
@@ -36,7 +36,6 @@ _ARROW_COMPARISONS = {
     ">=": "greater_equal",
 }
 _ARROW = pa.Array, pa.ChunkedArray, pa.Scalar
-_EXACT = 2**53
 
 
 class Cells:
@@ -131,7 +130,8 @@ class Cells:
         plain = {
             item: item.value
             for item in items
-            if isinstance(item, Text) or (isinstance(item, Number) and abs(item.value) < _EXACT)
+            if isinstance(item, Text)
+            or (isinstance(item, Number) and abs(item.value) < LARGEST_EXACT)
         }
         if isinstance(cells, _ARROW):
             import pyarrow.compute as pc
@@ -187,7 +187,7 @@ class Cells:
             for s in (left, right)
         ]
         stored = [s for s in sides if isinstance(s, _ARROW) and s.type == pa.int64()]
-        long = [s for s in sides if isinstance(s, int | float) and _EXACT <= abs(s) < 2**63]
+        long = [s for s in sides if isinstance(s, int | float) and LARGEST_EXACT <= abs(s) < 2**63]
         if not stored or len(stored) + len(long) < 2:
             return None
         return [side if isinstance(side, _ARROW) else int(side) for side in sides]

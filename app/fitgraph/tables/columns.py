@@ -20,6 +20,7 @@ Mask = NDArray[np.bool_]
 Kind = Literal["number", "text", "date", "boolean", "other"]
 
 FIRST_DAY, LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days since 1970
+LARGEST_EXACT = 2**53  # Beyond it, floats skip whole numbers.
 
 _PROBLEM = b"fitgraph.problem"
 _MEANT = b"fitgraph.meant"

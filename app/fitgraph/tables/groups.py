@@ -15,7 +15,7 @@ from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import levels, steps
 from fitgraph.tables.codes import stacked
 from fitgraph.tables.columns import declared_levels
-from fitgraph.tables.moving import rearranged
+from fitgraph.tables.moving import cells_at
 from fitgraph.tables.partitions import MemoryPiece, Partition, Store
 from fitgraph.tables.rows import RowIds, RowMask
 from fitgraph.tables.table import PARTITION_ROWS, Table
@@ -79,12 +79,8 @@ def _moved(rows: Indices, table: Table) -> Table:
     data = stacked([partition.read(coded=True) for partition in table.partitions()])
     memory.reserve(data.nbytes, "A copy of the rows in groups", "Select fewer columns first.")
     places = rows if table.row_ids.keys is None else table.row_ids.order[rows]
-    columns = map_partitions(partial(_taken, places), data.columns)
+    columns = map_partitions(partial(cells_at, places), data.columns)
     return Table.from_arrow(pa.Table.from_arrays(list(columns), schema=table.schema))
-
-
-def _taken(places: Indices, cells: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    return rearranged(cells, lambda values: values.take(places))
 
 
 def _encoded(partition: Partition) -> tuple[Floats, list[object]]:

@@ -19,15 +19,22 @@ Move = Callable[[NDArray[Any]], NDArray[Any]]
 
 def taken(data: pa.Table, places: NDArray[np.intp]) -> pa.Table:
     """The rows at those places."""
-    arrays = [rearranged(column, lambda cells: cells.take(places)) for column in data.columns]
+    arrays = [cells_at(places, column) for column in data.columns]
     return pa.Table.from_arrays(arrays, schema=data.schema)
+
+
+def cells_at(
+    places: NDArray[np.integer], cells: pa.Array | pa.ChunkedArray
+) -> pa.Array | pa.ChunkedArray:
+    """`taken`, for one column."""
+    return rearranged(cells, lambda values: values.take(places))
 
 
 def looked_up(values: pa.Array, places: pa.Array) -> pa.Array:
     """The value at each place. It is missing where the place is."""
     if places.null_count:
         return values.take(places)
-    return rearranged(values, lambda cells: cells.take(codes.integers(places)))
+    return cells_at(codes.integers(places), values)
 
 
 def for_each_value(

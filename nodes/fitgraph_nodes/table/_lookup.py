@@ -10,12 +10,11 @@ import pyarrow.compute as pc
 
 from fitgraph.numerics.arrays import Floats
 from fitgraph.tables import codes, moving
-from fitgraph.tables.columns import from_numpy, to_floats
+from fitgraph.tables.columns import LARGEST_EXACT, from_numpy, to_floats
 from fitgraph.tables.partitions import Partition
 from fitgraph_nodes.table._alike import as_type
 
 _SLOTS_PER_KEY = 8
-_LARGEST_EXACT = 2**53
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def _places(cells: pa.Array | pa.ChunkedArray, among: pa.Array) -> pa.Array:
 def _are_serial(keys: Floats) -> bool:
     """Whether they are whole numbers close together, as most identifiers are."""
     low, high = keys.min(initial=np.inf), keys.max(initial=-np.inf)
-    exact = -_LARGEST_EXACT < low <= high < _LARGEST_EXACT
+    exact = -LARGEST_EXACT < low <= high < LARGEST_EXACT
     return bool(exact and high - low < _SLOTS_PER_KEY * len(keys) and (keys == keys.round()).all())
 
 

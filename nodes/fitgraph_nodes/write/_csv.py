@@ -20,12 +20,11 @@ from numpy.typing import NDArray
 from fitgraph.sdk import InputError, Table
 from fitgraph.tables import codes
 from fitgraph.tables.building import in_stored_order
-from fitgraph.tables.columns import from_numpy, from_strings, kind_of, to_floats
+from fitgraph.tables.columns import LARGEST_EXACT, from_numpy, from_strings, kind_of, to_floats
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.spreadsheets import guard_formulas
 from fitgraph_nodes.write._decimals import in_steps, split_at_point
 
-_LARGEST_EXACT = 2**53
 _PROBED_CELLS = 100
 _GATHERED_PIECES = 400_000  # few enough to stay in the processor's cache
 _COPY_BYTES = 2**22
@@ -184,7 +183,7 @@ def _whole_if_exact(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
         values = to_floats(cells)
         if np.count_nonzero(values != np.floor(values)) > cells.null_count:
             return numbers
-    exact = np.fmax.reduce(np.abs(values), initial=0) < _LARGEST_EXACT
+    exact = np.fmax.reduce(np.abs(values), initial=0) < LARGEST_EXACT
     return numbers.cast(pa.int64(), safe=False) if exact else numbers
 
 

@@ -23,7 +23,7 @@ from fitgraph.runtime.files import fingerprint
 from fitgraph.runtime.parallel import map_partitions, thread_count
 from fitgraph.tables import codes, columns
 from fitgraph.tables.building import from_coded
-from fitgraph.tables.columns import FIRST_DAY, LAST_DAY
+from fitgraph.tables.columns import FIRST_DAY, LARGEST_EXACT, LAST_DAY
 from fitgraph.tables.table import Table
 
 PIECE_ROWS = 2**18
@@ -31,7 +31,6 @@ _LARGEST_GROUP_ROWS = 2**21
 _READ_BUFFER_BYTES = 2**20
 _TASKS_PER_THREAD = 4
 _TASK_CELLS = 500_000
-_LARGEST_EXACT = 2**53
 # A column that takes more than this for each row is mostly distinct strings.
 _CODE_BYTES = 3
 _FEW_BYTES = 2**16
@@ -188,14 +187,9 @@ def _plain(column: pa.ChunkedArray, type_: pa.DataType) -> pa.ChunkedArray:
 
 
 def _without_nan(numbers: pa.Array) -> pa.Array:
-    stored = np.frombuffer(
-        numbers.buffers()[1] or b"", np.float64, len(numbers), 8 * numbers.offset
-    )
-    return (
-        columns.from_numpy(columns.to_floats(numbers))
-        if np.isnan(stored.min(initial=0))
-        else numbers
-    )
+    if np.isnan(codes.stored(numbers).view(np.float64).min(initial=0)):
+        return columns.from_numpy(columns.to_floats(numbers))
+    return numbers
 
 
 def _coded_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -249,7 +243,7 @@ def _fits_a_float(reader: ParquetReader, leaf: int) -> bool:
         else:
             values = columns.to_floats(reader.read_row_group(group, [leaf]).column(0))
             largest = np.fmax.reduce(np.abs(values), initial=0)
-        if largest >= _LARGEST_EXACT:
+        if largest >= LARGEST_EXACT:
             return False
     return True
 

@@ -40,11 +40,11 @@ _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789\n"))
 def survey_files(
     paths: Sequence[Path],
     options: Options,
-    check: Callable[[Path, Sheet], None] | None = None,
+    check: Callable[[Path, Sheet, Sheet], None] | None = None,
     *,
     keep: bool = True,
 ) -> Survey:
-    """Read files that have the same columns. `check` sees each before any is parsed."""
+    """Read files that have the same columns. `check` sees each, and the first, before parsing."""
 
     def attempt(*, presume: bool) -> Survey:
         sheets: list[Sheet] = []
@@ -52,8 +52,8 @@ def survey_files(
             sheet = _sheet(
                 *TextFile.open(Path(path), options.encoding, hold=keep), options, presume=presume
             )
-            if check:
-                check(path, sheet)
+            if check and sheets:
+                check(path, sheet, sheets[0])
             if sheets and sheets[0].layout.body:
                 # Only the first file's sample is used, and a folder may hold thousands.
                 sheet.sample, sheet.layout.body = {}, []

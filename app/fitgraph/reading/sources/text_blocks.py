@@ -256,15 +256,14 @@ def _checked(column: pa.ChunkedArray, look: Look | None) -> Parsed | None:
         return None
     if look is Look.DATE:
         return Parsed(cells, look) if codes.integers(cells).min() >= FIRST_DAY else None
-    validity, data = cells.buffers()
-    values = np.frombuffer(data, np.float64, len(cells))
+    values = codes.stored(cells).view(np.float64)
     if look is Look.WHOLE:
         values[:] = values.view(np.int64)  # In place, since nothing else has seen the buffer.
         if max(values.max(), -values.min()) >= _LARGEST_WHOLE:
             return None
     elif np.isnan(values.min()):
         return None
-    return Parsed(pa.Array.from_buffers(pa.float64(), len(cells), [validity, data]), look)
+    return Parsed(pa.Array.from_buffers(pa.float64(), len(cells), cells.buffers()), look)
 
 
 def _without_blank_rows(data: bytes, form: TextFormat) -> bytes:
