@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
+
+from msgspec import Struct, field
 
 from fitgraph.engine.shares import chosen_shares, share_of
 from fitgraph.runtime.errors import InputError
@@ -12,8 +13,7 @@ from fitgraph.runtime.files import files_under, real_path
 from fitgraph.sdk import Input, Items, Writes
 
 
-@dataclass
-class FileAccess:
+class FileAccess(Struct):
     """The rules for one run. `allowed` holds files and folders that this user pointed to."""
 
     folder: Path

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
 from typing import NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct, field
 
 from fitgraph.expressions.syntax import Call, Expression, Name, Number, unparse
 from fitgraph.modelling.headings import once_for
@@ -41,8 +42,7 @@ class Strange(NamedTuple):
     rows: Mask
 
 
-@dataclass(frozen=True, eq=False)
-class FactorReader:
+class FactorReader(Struct, frozen=True, eq=False, dict=True):
     """Computes factors for the partitions of one table. It is small enough to send to a worker."""
 
     factors: Sequence[Factor]

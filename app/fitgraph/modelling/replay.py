@@ -1,11 +1,10 @@
 """The way from raw rows to the columns that a model uses: how they were read, and their steps."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from fitgraph.expressions.syntax import Expression, Name, free_names, map_children, unparse
 from fitgraph.reading.alike import read_alike
@@ -59,8 +58,7 @@ class _Unwound(NamedTuple):
     """The same columns, where further steps have changed them since."""
 
 
-@dataclass(frozen=True, eq=False)
-class Replay:
+class Replay(Struct, frozen=True, eq=False):
     """`made` is in order of making, and `outputs` gives the place there of each column in use."""
 
     raw: Mapping[str, RawColumn] = field(default_factory=dict)

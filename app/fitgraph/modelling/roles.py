@@ -1,9 +1,10 @@
 """The columns that a fit takes beside its terms: the target, the weights, and any others."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from msgspec import Struct, field
 
 from fitgraph.expressions.syntax import Expression, Name, free_names, unparse
 from fitgraph.modelling.headings import heading_of, once_for
@@ -23,8 +24,7 @@ from fitgraph.tables.vector import Labels, Vector
 WEIGHTS, TRIALS, EXPOSURE = "weights", "trials", "exposure"
 
 
-@dataclass(frozen=True, eq=False)
-class Role:
+class Role(Struct, frozen=True, eq=False):
     """How to get such a column from any table. Without `formula`, it was made outside one."""
 
     name: str

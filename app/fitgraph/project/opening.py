@@ -3,9 +3,10 @@
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from fitgraph.document.codec import read_graph
 from fitgraph.document.graph import Graph
@@ -18,8 +19,7 @@ from fitgraph.engine.validation import require_known_ports
 from fitgraph.runtime.files import scratch_folder
 
 
-@dataclass(frozen=True, eq=False)
-class Opened:
+class Opened(Struct, frozen=True, eq=False, weakref=True):
     """A graph, the file it came from, and the folder that its paths are relative to.
 
     A zip's `folder` is temporary and lasts as long as this object. So its writers save into

@@ -1,15 +1,15 @@
 """The decisions that a user can take out of the readers' hands."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct
 
 from fitgraph.reading.types.spellings import PADDING, number_in
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Struct, frozen=True, dict=True):
     """The readers' inputs, as `read_csv` describes them."""
 
     missing: str = ""
@@ -27,7 +27,7 @@ class Options:
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Options":
         """Those of a reader's arguments that are options."""
-        return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
+        return cls(**{name: arguments[name] for name in cls.__struct_fields__ if name in arguments})
 
     @cached_property
     def markers(self) -> list[str]:

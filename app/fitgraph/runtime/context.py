@@ -4,15 +4,15 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from threading import Event
+
+from msgspec import Struct, field
 
 from fitgraph.runtime.errors import Cancelled, FitgraphWarning
 from fitgraph.runtime.remedies import Remedy
 
 
-@dataclass(slots=True)
-class Context:
+class Context(Struct):
     """What one node's run collects and obeys."""
 
     cancel: Event | None = None

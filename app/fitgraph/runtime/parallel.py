@@ -103,8 +103,15 @@ def _keep_freed_memory() -> None:
     bytes(_LARGEST_KEPT_BYTES)
 
 
-def _mark_worker() -> None:
+def _start_worker() -> None:
+    """NumPy asks Linux for huge pages under a large array, and they stay with the thread's heap.
+
+    Its later arrays then take a fraction of the page faults. This one is never touched.
+    """
+    import numpy as np
+
     _in_worker.active = True
+    np.empty(_LARGEST_KEPT_BYTES - 2**20, np.uint8)
 
 
 def _map_on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
@@ -120,7 +127,7 @@ def _map_on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -
     try:
         pool = idle.pop()
     except IndexError:
-        pool = ThreadPoolExecutor(threads, "fitgraph", _mark_worker)
+        pool = ThreadPoolExecutor(threads, "fitgraph", _start_worker)
     pending: deque[Future[Result]] = deque()
     try:
         with one_blas_thread():

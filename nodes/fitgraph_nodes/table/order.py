@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from fractions import Fraction
+from decimal import Decimal
 from typing import Annotated, NamedTuple
 
 from fitgraph.runtime import limits
@@ -58,7 +58,7 @@ def split_rows(table: Table, fraction: Annotated[float, Range(0, 1)] = 0.8) -> S
         The rest.
     """
     # Through its text, so that 0.29 of 100 is 29 and not the float product's 28.
-    cut = math.floor(table.n_rows * Fraction(str(fraction))) if 0 < fraction < 1 else 0
+    cut = math.floor(table.n_rows * Decimal(str(fraction))) if 0 < fraction < 1 else 0
     if not cut:
         raise InputError(
             f"A fraction of {fraction:g} leaves one side of {counted(table.n_rows, 'row')} "
