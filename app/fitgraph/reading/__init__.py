@@ -6,7 +6,7 @@ Three rules decide how a text file or a sheet (`sources`) is read:
 2. Among readings that all fit, the coherent one wins, or else the user is asked. `survey` reads the
    `blocks`, gathers what their cells show, and settles a rule for each column (`types`).
 3. A row that is a sum or statistic of others is no observation. `totals` leaves out the `summaries`
-   that are found in `outlines` of the rows.
+   that are found by holding `outlines` of the rows against the `statistics` of others.
 
 `datasets` streams the same blocks, or the pieces of a Parquet file. `conventions` lets a model have
 new rows read as its training rows were.

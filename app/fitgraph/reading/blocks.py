@@ -256,6 +256,8 @@ def _text(cells: pa.Array, rule: Rule) -> pa.Array:
     import pyarrow.compute as pc
 
     cells = _trimmed(cells)
+    if ord("\xa0") in unpack(cells)[1]:  # One of the two bytes of a no-break space.
+        cells = pc.replace_substring(cells, "\xa0", " ")
     present = np.diff(unpack(cells)[0]) > 0
     if rule.markers and len(cells):
         present &= ~to_mask(pc.is_in(cells, from_strings(sorted(rule.markers))))

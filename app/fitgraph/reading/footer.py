@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from fitgraph.reading.layout import Layout
 from fitgraph.reading.options import Options
 from fitgraph.reading.rows import Row, Section, sections, several_tables
+from fitgraph.reading.types.spellings import Look, form_of
 from fitgraph.runtime.errors import counted
 
-_COMPARED_ROWS = 60
+_COMPARED_ROWS, _FEW_ROWS = 60, 4
 # A footnote's mark, a rule, or a label such as "Source:".
 _NOTE = r"[#*†©※`(\[]|_{3,}$|\+-[-+]*$|\w{1,2}\)|[^:]{1,20}(?::\s|:$|：)"
 _BALANCE = "(?i)balance|saldo|solde|kontostand"
@@ -36,10 +37,11 @@ def find_footer(
 
 
 def _has_figures(row: Row, layout: Layout) -> bool:
-    """Whether a row holds several values, or a label and then a value in a column of them."""
+    """Whether a row is full, holds several values, or a label and a value in a column of them."""
     values = row.value_places
     labelled = any(i in layout.typed for i in values if i > row.filled[0])
-    return len(values) > 1 or (labelled and len(row.cells) >= len(layout.names) > 2)
+    full = row.n_filled == len(layout.names)
+    return len(values) > 1 or ((full or labelled) and len(row.cells) >= len(layout.names) > 2)
 
 
 def _one_table(rows: list[Row], layout: Layout, first_line: Callable[[], int]) -> list[Row]:
@@ -67,10 +69,17 @@ def _first_note(rows: Sequence[Row], layout: Layout) -> int:
     data = rows[:start][-_COMPARED_ROWS:]
     notes = (i for i in range(start, len(rows)) if _is_note(rows[i], rows[i - 1], data, layout))
     first = next(notes, len(rows))
-    # A heading such as "Notes" goes with them.
-    while start < first < len(rows) and rows[first - 1].kinds.strip() == "t":
+    # A heading such as "Notes" goes with them, and so does a lone figure.
+    while start < first < len(rows) and rows[first - 1].n_filled == 1:
         first -= 1
-    return first
+    # A word over the values of the last few rows says that they measure something else.
+    last = range(first - min(_FEW_ROWS, first // 5), first - 1)
+    return next((i for i in last if _heads_values(rows[i], layout)), first)
+
+
+def _heads_values(row: Row, layout: Layout) -> bool:
+    alone = row.n_filled == 1 and row.filled[0] > 0 and row.filled[0] in layout.typed
+    return alone and len(layout.typed) > 1 and _is_words(row.cells[row.filled[0]])
 
 
 def _fits(row: Row, layout: Layout) -> bool:
@@ -104,6 +113,10 @@ def _is_pair(row: Row, layout: Layout) -> bool:
     return len(layout.typed) > 1 and bool(numbered or setting)
 
 
+def _is_words(cell: str) -> bool:
+    return form_of(cell).look is Look.WORDS
+
+
 def _is_note(row: Row, above: Row, data: Sequence[Row], layout: Layout) -> bool:
     repeats_names = layout.header and row.cells == layout.header.cells
     if repeats_names or _is_beside(row, layout) or _is_balance(row, layout):
@@ -121,9 +134,11 @@ def _is_note(row: Row, above: Row, data: Sequence[Row], layout: Layout) -> bool:
         counts_afresh = text == "1" and len(set(labels)) == len(labels) > 3
         return _is_pair(row, layout) and (apart or counts_afresh)
     marked = re.match(_NOTE, text)
-    if misses and len(layout.names) > 1:  # Words where values belong are bad cells in a full row.
+    # Words where values belong are bad cells, in a full row and if they are alike.
+    if misses and len(layout.names) > 1:
         full = not (sparse or cut_short or marked) and row.n_filled > 1
-        return apart or not full or row.used > len(layout.names)
+        words = {row.cells[i] for i in layout.typed if _is_words("".join(row.cells[i : i + 1]))}
+        return apart or not full or row.used > len(layout.names) or (not hits and len(words) > 1)
     if marked and not any(re.match(_NOTE, label) for label in labels):
         return bool(layout.typed) or cut_short or row.comment or apart
     if not layout.typed or row.n_filled > 1:

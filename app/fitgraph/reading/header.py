@@ -4,15 +4,14 @@ The lower rows show what a row of data looks like. The data starts with the firs
 them, and the header is the row above it that puts most words over their values.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fitgraph.reading.names import header_cells, is_unit, joined
+from fitgraph.reading.names import header_cells, joined
 from fitgraph.reading.options import Options
 from fitgraph.reading.rows import Row
-from fitgraph.reading.types.spellings import PADDING, Look, form_of
+from fitgraph.reading.types.spellings import PADDING, Look, form_of, is_unit
 
 # This many regular rows make a table, whatever stands above them.
 _LONG = 4
@@ -53,6 +52,10 @@ class Profile:
         return hits > misses and not row.comment and not row.cells[0].rstrip().endswith(":")
 
     def first_data(self, rows: Sequence[Row]) -> int:
+        for i, (upper, lower) in enumerate(pairwise(rows[:_LONG])):
+            years = list(upper.numbers(self.typed).values())
+            if lower.words_over(upper) == len(years) > 1 and _are_years(years):
+                return i + 1 + self.first_data(rows[i + 1 :])  # They head the names below them.
         full = (i for i, row in enumerate(rows) if self.fits(row) and self.full(row))
         first = next(full, None)
         fitting = (i for i, row in enumerate(rows) if self.fits(row))
@@ -103,15 +106,16 @@ def _best_names(above: Sequence[Row], profile: Profile, separator: str) -> Row |
         cornered = row.kinds[labels : labels + 1] == " " and row.used == max(profile.used) + 1
         cornered = cornered and not hits and row.n_filled == len(profile.used) - 1
         listed = len(words) == profile.fields > 2 and max(words) < 3 and not separator.isspace()
-        names = cornered or (misses > 0 and profile.full(row))
+        names = (cornered or (misses > 0 and profile.full(row))) and not row.ruled
         paragraph += i > 0 and not row.follows(above[i - 1])
         if names and (not row.comment or i == len(above) - 1 or listed):
             plain = not row.hashed, not row.valued, i == 0 or not is_units(row, profile)
+            keyed = row.cells[0].rstrip().endswith(":")
             title = profile.fields == 1 and words[0] > 2
             covers = row.n_filled >= len(profile.used)
-            ranked.append(((*plain, not title, paragraph, misses, covers), -i, row))
+            ranked.append(((*plain, not (title or keyed), paragraph, misses, covers), -i, row))
         else:
-            paragraph += row.n_filled == 1
+            paragraph += row.n_filled == 1 or row.ruled
     if not ranked:
         return None
     (rank, _, best), (last_rank, _, last) = max(ranked), ranked[-1]
@@ -221,8 +225,10 @@ def lines_of_words(rows: Sequence[Row], profile: Profile, options: Options) -> i
             break
         first -= 1
     lead = rows[:first]
-    if lead and len(words(lead[0])) > 1 and all(len(row.cells) > max(profile.used) for row in lead):
-        return first
+    if lead and all(len(row.cells) > max(profile.used) for row in lead):
+        unlabelled = lead[0].filled[0] > rows[first].filled[0] and lead[0].n_filled > 1
+        if len(words(lead[0])) > (not unlabelled):
+            return first
     remarks = any(not profile.full(row) and (words(row) or len(row.cells) == 1) for row in lead)
     return first if (profile.long and remarks) or len(set().union(*map(words, lead))) > 2 else 0
 
@@ -280,7 +286,7 @@ def is_units(row: Row, profile: Profile) -> bool:
         return False
     # A dash is the unit of a plain number, in a row that lacks the label which data has.
     dashes = min(profile.used) not in {*profile.typed, *cells} and set(cells.values()) == {"-"}
-    if dashes or all(re.fullmatch(r"[-=:+ ]{3,}", cell) for cell in cells.values()):
+    if dashes or row.ruled:
         return True
     units = [is_unit(cell) for i, cell in cells.items() if i in profile.typed]
     return misses > 0 and 2 * sum(units) > len(units)

@@ -7,21 +7,14 @@ from collections.abc import Sequence
 from fitgraph.reading.rows import Row
 from fitgraph.reading.types.spellings import PADDING
 
-_UNIT = (
-    r"(?:[kmcµμnMG]?(?:g|m|s|l|L|V|A|W|Wh|Pa|Hz|J|N|mol|bar)|hPa|°?[CFK]|°|deg ?[CF]?|degrees?|%"
-    r"|h|hrs?|min|sec|days?|years?|yr|(?:sq\.? ?)?(?:ft|in|mi)|lbs?|mph|rpm|psi|pp[mb]|t|dB"
-    r"|count|USD|EUR|GBP|[$€£]|1|-)(?:\^?-?[23²³])?"
-)
-
-
-def is_unit(cell: str) -> bool:
-    return bool(re.fullmatch(rf"\(.*\)|\[.*\]|[-=:+ ]+|{_UNIT}(?:[/·* ]{_UNIT})*", cell))
+# As in "#Fields: date time status".
+COMMENT_KEY = r"^\w+: +(?=\w)"
 
 
 def header_cells(header: Row) -> list[str]:
     cells = [" ".join(cell.strip(PADDING).splitlines()) for cell in header.cells]
     if header.hashed and not re.match(r"#+( of .*)?$", cells[0]):
-        cells[0] = cells[0].lstrip("# ")
+        cells[0] = re.sub(COMMENT_KEY, "", cells[0].lstrip("# "))
         if all(cell.startswith("#") for cell in cells[1:] if cell):
             cells = [cell.lstrip("# ") for cell in cells]
     elif cells[0].startswith((";", "//", "! ")):  # other marks of a comment

@@ -1,5 +1,6 @@
 """What the search for summary rows sees of a table: some numbers, and how each row is labelled."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -9,9 +10,9 @@ from numpy.typing import NDArray
 
 from fitgraph.numerics.arrays import Floats
 from fitgraph.reading.types.rules import Rule
-from fitgraph.reading.types.spellings import TOTAL_WORDS, Look, form_of
+from fitgraph.reading.types.spellings import TOTAL_WORDS, Look, amount_in, form_of, likely_number
 from fitgraph.tables import codes
-from fitgraph.tables.columns import Mask, to_floats
+from fitgraph.tables.columns import Mask, kind_of, to_floats
 
 # The bits of evidence that a row's label gives.
 MISPLACED = 15  # any of the words below, among numbers or dates
@@ -20,7 +21,8 @@ COUNTED = 12  # "Level 1: 3", as schedules label the total of a group of three
 MEAN = 10  # "Average" may be a grade.
 NAMED = 9  # "SD", which may be a state, or any word among numbers
 ODD = 6  # unlike most labels, or blank
-PLAIN = -4
+PLAIN = -4  # its own, but like the others
+COMMON = -5  # one that other rows have too, or none
 _MOST_NAMED = 0.85
 _NUMBER_COLUMNS, _LABEL_COLUMNS = 12, 4
 _LONGEST_LABEL = 50
@@ -30,13 +32,16 @@ _MEANS = (
 )
 _OTHERS = (
     "sd std st stdev stddev standard deviation variance se sem cv rsd median min minimum max "
-    "maximum count n all stabw standardabweichung écart desviación desvio 標準偏差 标准差"
+    "maximum count n all range highest lowest stabw standardabweichung écart desviación desvio "
+    "mediana médiane mínimo máximo minimo massimo медиана минимум максимум 標準偏差 标准差 中央値 "
+    "中位数 最小 最大 最小値 最大値 最小值 最大值"
 )
 _WORDS = {
     **dict.fromkeys(_OTHERS.split(), NAMED),
     **dict.fromkeys(_MEANS.split(), MEAN),
     **dict.fromkeys(TOTAL_WORDS, TOTAL),
 }
+_DIGIT = re.compile("[0-9]")
 _PUNCTUATION = str.maketrans(dict.fromkeys("-.,:;()[]*%=/", " "))
 
 
@@ -48,35 +53,49 @@ class Outline(NamedTuple):
 
 
 def columns_to_examine(rules: Mapping[str, Rule]) -> list[str]:
-    numeric = [name for name, rule in rules.items() if rule.kind == "number"]
-    others = [name for name, rule in rules.items() if rule.kind != "number"]
+    numeric = [name for name, rule in rules.items() if rule.meant == "number"]
+    others = [name for name, rule in rules.items() if rule.meant != "number"]
     half = _NUMBER_COLUMNS // 2
     return [*numeric[:half], *numeric[half:][-half:], *others[:_LABEL_COLUMNS]] if numeric else []
 
 
 def outline(arrays: Mapping[str, pa.Array], rules: Mapping[str, Rule]) -> Outline:
-    numbers = np.column_stack([to_floats(arrays[n]) for n in arrays if rules[n].kind == "number"])
+    numbers = np.column_stack([_numbers(arrays[n]) for n in arrays if rules[n].meant == "number"])
     numbers[~(np.abs(numbers) < 1e100)] = np.nan
-    marks = np.full(len(numbers), PLAIN)
+    marks = np.full(len(numbers), COMMON)
     for name, array in arrays.items():
         if rules[name].kind == "text":
             marks = np.maximum(marks, _label_marks(array, rules[name].meant))
         elif 0 < 2 * array.null_count <= len(array):
-            marks = np.maximum(marks, np.where(np.isnan(to_floats(array)), ODD, PLAIN))
+            marks = np.maximum(marks, np.where(np.isnan(to_floats(array)), ODD, COMMON))
     if len(numbers) > 3 and (counters := (np.diff(numbers, axis=0) == 1).all(axis=0)).any():
         # A column that numbers every row alike speaks against any label.
         numbers[:, counters], marks = np.nan, np.minimum(marks, NAMED)
     return Outline(numbers, marks)
 
 
-def _label_marks(cells: pa.Array, meant: str) -> NDArray[np.int64]:
+def _numbers(cells: pa.Array) -> Floats:
+    """A column that is in doubt, such as one with units, still shows which rows add up."""
+    if kind_of(cells.type) == "number":
+        return to_floats(cells)
+    texts, rows = _distinct(cells)
+    return np.array([likely_number(amount_in(text)) for text in texts], np.float64).take(rows)
+
+
+def _distinct(cells: pa.Array) -> tuple[list[str], NDArray[np.integer]]:
+    """The texts, and each row's place among them."""
     coded = cells if codes.is_coded(cells) else cells.dictionary_encode()
-    labels = [label or "" for label in coded.dictionary.to_pylist()] + [""]
-    rows = codes.integers(coded.indices, missing=len(labels) - 1)
+    texts = [text or "" for text in coded.dictionary.to_pylist()] + [""]
+    return texts, codes.integers(coded.indices, missing=len(texts) - 1)
+
+
+def _label_marks(cells: pa.Array, meant: str) -> NDArray[np.int64]:
+    labels, rows = _distinct(cells)
     counts, lengths = np.bincount(rows, minlength=len(labels)), np.array(list(map(len, labels)))
     traits = [lengths == 0]
     if meant == "text":
         traits += [lengths, counts == 1, np.array([":" in label for label in labels])]
+        traits.append(np.array([bool(_DIGIT.search(label)) for label in labels]))
         named = _named(labels, counts)
         named[(2 * counts > len(rows)) | (lengths > _LONGEST_LABEL)] = PLAIN
         if counts[named > PLAIN].sum() >= _MOST_NAMED * len(rows):
@@ -85,6 +104,7 @@ def _label_marks(cells: pa.Array, meant: str) -> NDArray[np.int64]:
         words = np.array([form_of(label).look in (Look.WORDS, Look.TOTAL) for label in labels])
         named = np.where(words, np.where(_named(labels, counts) > PLAIN, MISPLACED, NAMED), PLAIN)
     odd = _in_the_minority(np.array(traits)[:, rows])
+    named[(named == PLAIN) & ((counts > 1) | (meant != "text"))] = COMMON
     return np.asarray(np.where(odd, np.maximum(named[rows], ODD), named[rows]))
 
 

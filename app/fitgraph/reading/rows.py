@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
-from fitgraph.reading.types.spellings import PADDING, kind_in, number_in
+from fitgraph.reading.types.spellings import PADDING, kind_in, likely_number
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.runtime.text import shortened
@@ -85,6 +85,11 @@ class Row:
         return self.kinds[0] == "t" and self.cells[0].lstrip().startswith("#")
 
     @property
+    def ruled(self) -> bool:
+        """Whether it only draws a line, as of dashes."""
+        return all(re.fullmatch(r"[-=:+_* ]{3,}", self.cells[i]) for i in self.filled)
+
+    @property
     def excerpt(self) -> str:
         return f'"{shortened(" ".join(" ".join(self.cells).split()), 30)}"'
 
@@ -95,10 +100,8 @@ class Row:
         return sum(fit), len(fit) - sum(fit)
 
     def numbers(self, places: Iterable[int]) -> dict[int, float]:
-        """The numbers at some places, under whichever decimal mark fits."""
-        cells = {i: self.cells[i] for i in places if self.kinds[i : i + 1] == "n"}
-        values = {i: number_in(cell, ".") for i, cell in cells.items()}
-        values = {i: number_in(cells[i], ",") if v is None else v for i, v in values.items()}
+        """The numbers at some places."""
+        values = {i: likely_number(self.cells[i]) for i in places if self.kinds[i : i + 1] == "n"}
         return {i: value for i, value in values.items() if value is not None}
 
     def words_over(self, below: "Row") -> int:

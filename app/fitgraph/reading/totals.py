@@ -198,8 +198,8 @@ def _left_out(places: list[str], count: int, footer_lines: int) -> str:
     numbers = ", ".join(place.rpartition(" ")[2] for place in places)
     more = f" and {count - len(places):,} more" if count > len(places) else ""
     return (
-        f"{re.sub(' [0-9]+$', 's', places[0])} {numbers}{more} are totals or statistics of other "
-        f"rows, and were left out. {remedy} them."
+        f"{re.sub(' [0-9]+$', 's', places[0])} {numbers}{more} are totals, statistics or "
+        f"headings of other rows, and were left out. {remedy} them."
     )
 
 

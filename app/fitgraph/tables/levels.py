@@ -60,6 +60,10 @@ def recode(
     """
     codes, values = encode(column)
     labels = [label_of(value) for value in values]
+    if not places.keys() >= {*labels}:
+        # A text file's no-break spaces are read as plain ones, and those of other data are not.
+        known = {level.replace("\xa0", " "): level for level in places}
+        labels = [x if x in places else known.get(x.replace("\xa0", " "), x) for x in labels]
     blank = places.get(next(iter(markers)), np.nan) if len(markers) == 1 else np.nan
     lookup = np.array([*(places.get(label, np.nan) for label in labels), blank], np.float64)
     rows = np.fmin(codes, len(labels)).astype(np.intp)

@@ -9,6 +9,7 @@ from fitgraph.reading.alike import read_alike
 from fitgraph.reading.conventions import convention_of
 from fitgraph.runtime.context import step
 from fitgraph.sdk import InputError
+from fitgraph.tables.levels import recode
 from fitgraph_nodes.read.readers import read_excel
 from tests.nodes.read.reading import cells
 
@@ -80,6 +81,7 @@ def test_durations_are_hours(read, tmp_path):
         (["4318 SF", "52.5 SF", "NA"], [4318, 52.5, None]),
         (["12,5 m²", "1.200,5 m²"], [12.5, 1200.5]),
         (['"3\' - 6"""', '"0\' - 4 1/2"""'], [3.5, 0.375]),
+        (['"1/2"""', '"1 1/4"""', '"11/16"""', '"2"""'], [0.5, 1.25, 0.6875, 2]),
         (["7:30", "8:15"], [7.5, 8.25]),
         (["1.1", "1.10", "1.2"], [1.1, 1.1, 1.2]),
     ],
@@ -93,9 +95,24 @@ def test_quantities_and_codes_are_asked_about_and_number_columns_settles_them(
     assert values(read(column_of(written), number_columns="x")) == expected
 
 
-def test_several_units_are_never_dropped(read):
+@pytest.mark.parametrize("settings", [{}, {"number_columns": "x"}])
+def test_several_units_are_never_dropped(read, settings):
     with pytest.raises(InputError, match='several units: "kg", "g"'):
-        values(read(column_of(["2 kg", "500 g"]), number_columns="x"))
+        values(read(column_of(["2 kg", "500 g"]), **settings))
+
+
+@pytest.mark.parametrize(
+    "labels", [["1A", "2B", "3A", "2A"], ["320i", "330i", "520d"], ["1º A", "2º A", "1º B"]]
+)
+def test_labels_that_start_with_a_number_are_no_quantities(read, labels):
+    assert values(read(column_of(labels))) == labels
+
+
+def test_a_no_break_space_is_a_space_to_the_reader_and_to_a_model(read):
+    table = read(column_of(["North\xa0End", "North End", "Càceres"]))
+    assert values(table) == ["North End", "North End", "Càceres"]
+    codes, unknown = recode(table.collect()["x"], {"Dock": 0, "North\xa0End": 1}, ())
+    assert (codes[:2].tolist(), unknown) == ([1, 1], {"Càceres"})
 
 
 def test_a_second_decimal_mark_in_a_file_may_be_a_list(read):

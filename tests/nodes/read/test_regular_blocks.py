@@ -24,6 +24,11 @@ TWO = "\nNorth\n\nx,y\n1,4\n2,5\n3,7\n\nSouth\n\nx,y\n7,9\n8,8\n9,11\n"
         'Probe 5" long\n1,2,3,4,5\n\nx,y\nEnd of comments\n' + BODY,
         "x,y\n" + BODY + "\n[Extended]\nLamp,D2\nHours,1200\n",
         "x,y\n" + BODY + "1)　四番の地区は調べていない。,\n暫定値,\n",
+        "% Model,beam\n% Nodes,6\n% Size,2\n% x,y\n" + BODY,
+        "#Software: logger 1.0\n#Fields: x y\n" + SPACED,
+        "-----,-----\nModel,E5\nSite,Dock\n-----,-----\nx,y\n" + BODY,
+        "Unit:,Percent\nIdentifier:,H15/A\nx,y\n" + BODY,
+        "x,y\n" + BODY + "Counted by Ann, and Bob\n",
         "x,y\n" + BODY + '\nFootnotes:\n1,"Provisional"\n2,"Revised"\n',
     ],
 )
@@ -65,6 +70,21 @@ def test_a_first_line_of_station_codes_is_no_observation(read):
             ["Land", "Men 2019", "Men 2020", "Women 2019", "Women 2020"],
         ),
         ("unit,geo\t2018 \t2019 \nPC,11\t101 \t103\nPC,12\t: \t88\n", ["unit,geo", "2018", "2019"]),
+        (
+            "  May 2021\n\n              Hi    Low   Wind\n Day  Time  Temp   Temp    Run\n"
+            "------------------------------\n   1    10  12.4   11.4   0.27\n"
+            "   2    20  13.5   10.1   1.50\n   3    30  14.0   12.2   0.00\n",
+            ["Day", "Time", "Hi Temp", "Low Temp", "Wind Run"],
+        ),
+        (
+            "Values that are missing for a whole month are marked so in this file.\n"
+            "   yyyy  mm   tmax    rain\n              degC      mm\n"
+            + "".join(
+                f"   2019   {x}    {y}    85.0{'  Provisional' * (x > 4)}\n"
+                for x, y in zip(X, Y, strict=True)
+            ),
+            ["yyyy", "mm", "tmax degC", "rain mm", "column5"],
+        ),
         (",name,town\n0,a,b\n1,c,d\n2,e,f\n", ["column1", "name", "town"]),
         ('"#","x","Stop"\n1,2,Logged\n' + "2,5\n" * 12, ["#", "x", "Stop"]),
     ],
@@ -237,3 +257,22 @@ def test_balances_with_one_of_two_dates_are_left_out_but_pending_entries_stay(re
             read(entries + "01.03.2021;;Opening balance;90\n30.03.2021;;Endsaldo;75\n").n_rows == 6
         )
     assert "Opening balance" in said.warnings[0]
+
+
+def test_a_line_without_a_label_that_says_the_same_of_each_column_is_no_row(read):
+    top = "time,x,y\nTS,m/s,m/s\n,Smp,Smp\n"
+    with step():
+        table = read(top + "".join(f"2021-03-1{x},{x},{y}\n" for x, y in zip(X, Y, strict=True)))
+    assert cells(table)["y"] == Y
+
+
+def test_last_rows_under_another_unit_are_left_out(read):
+    ages = "".join(f"Aged {i},{900 + i * i},{950 + i**3}\n" for i in range(12))
+    with step() as said:
+        assert read(f"Age,Men,Women\n{ages},Years,\nMedian age,40.9,42.6\n").n_rows == 12
+    assert "Years" in said.warnings[0]
+
+
+def test_a_lone_figure_above_the_notes_goes_with_them(read):
+    rows = "".join(f" 195{x} {y} {-y} {x / 4}\n" for x, y in zip(X, Y, strict=True))
+    assert read(rows + " -99.99\n Index of the sea's warmth\n").n_rows == 6

@@ -3,8 +3,10 @@
 import random
 import statistics
 
+import numpy as np
 import pytest
 
+from fitgraph.reading.statistics import Statistics
 from fitgraph.runtime.context import step
 from fitgraph.sdk import InputError
 from tests.nodes.read.reading import cells
@@ -17,6 +19,11 @@ STATISTICS = {
     "Min": ("Pienin", min),
     "Max": ("Suurin", max),
     "Median": ("Mediaani", statistics.median),
+    "Range": ("Vaihteluväli", lambda values: max(values) - min(values)),
+    "Q1": ("Alakvartiili", lambda values: statistics.quantiles(values, method="inclusive")[0]),
+    "Q3": ("Yläkvartiili", lambda values: statistics.quantiles(values, method="exclusive")[2]),
+    "N": ("Lukumäärä", len),
+    "Skew": ("Vinous", lambda values: statistics.mean(values) / statistics.median(values) - 1),
 }
 SCHEDULE = (
     "Room Schedule,,\nLevel,Area,Cost\n,,\nL1,10,150\nL1,20,250\nL1,15,200\nL1: 3,45,600\n"
@@ -39,19 +46,67 @@ def text_of(rows):
     return "".join(",".join(map(str, row)) + "\n" for row in [["name", "x", "y"], *rows])
 
 
+@pytest.mark.parametrize("on_top", [False, True])
 @pytest.mark.parametrize("in_english", [True, False])
 @pytest.mark.parametrize(
-    "which", ["Total", "Mean", "Mean SD", "Min Max Mean", "Mean Median SD Min Max", "Total Mean"]
+    "which",
+    [
+        *("Total", "Mean", "SD", "Median", "Mean SD", "Min Max", "Max Min Range", "Median Q1 Q3"),
+        *("Min Max Mean", "Total Mean", "N Mean Median SD Min Max", "Mean SD Skew"),
+    ],
 )
-def test_statistics_below_a_table_are_left_out_in_any_language(read, which, in_english):
+def test_statistics_of_a_table_are_left_out_in_any_language(read, which, in_english, on_top):
     rows = observations(random.Random(which), 12)
-    below = [
+    more = [
         summary(name if in_english else STATISTICS[name][0], STATISTICS[name][1], rows)
         for name in which.split()
     ]
     with step() as said:
-        assert cells(read(text_of(rows + below)))["x"] == [row[1] for row in rows]
-    assert " 14" in said.warnings[0]
+        table = cells(read(text_of(more + rows if on_top else rows + more)))
+    assert table["x"] == [row[1] for row in rows]
+    assert (" 2" if on_top else " 14") in said.warnings[0]
+
+
+def test_the_statistics_of_growing_groups_are_those_of_each_alone():
+    rows = np.random.default_rng(0).random((20, 3))
+    rows[[3, 17], 1] = np.nan
+    for size, found in enumerate(Statistics.of(rows, groups=6).values, 15):
+        group = rows[:size]
+        expected = [
+            *(np.nansum(group, 0), np.nanmean(group, 0), np.nanstd(group, 0, ddof=1)),
+            *np.nanquantile(group, [0, 1, 0.5, 0.25, 0.75], 0),
+            *np.nanquantile(group, [0.25, 0.75], 0, method="weibull"),
+        ]
+        np.testing.assert_allclose(found[:10], expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "widths"),
+    [
+        (
+            "Type,Width,Area\nExt,42,12.60 m²\nExt,61,18.30 m²\nExt: 2,,30.90 m²\nInt,33,8.91 m²\n"
+            "Int,50,13.50 m²\nInt: 2,,22.41 m²\nGrand total: 4,,53.31 m²\n",
+            [42, 61, 33, 50],
+        ),
+        ("Level,Width\nL1,90\nL1,81\nL1: 2,\nL2,76\nL2: 1,\nGrand total: 3,\n", [90, 81, 76]),
+        (
+            "Item,Width,Cost\nNorth,,\na,12,7.5\nb,31,2.25\nSum,43,9.75\nSouth,,\nc,17,4.5\n"
+            "d,55,8.75\nSum,72,13.25\n",
+            [12, 31, 17, 55],
+        ),
+        ("Spot,Width,y\na,12,7\nb,31,2\nc,17,4\nMean ± SD,20 ± 9.8,4.3 ± 2.5\n", [12, 31, 17]),
+    ],
+)
+def test_totals_with_units_counts_and_headings_are_no_rows(read, text, widths):
+    with step() as said:
+        assert cells(read(text))["Width"] == widths
+    assert "footer_lines" in said.warnings[0]
+
+
+def test_a_last_row_that_repeats_the_highest_in_some_columns_stays(read):
+    rows = [[f"s{i}", 1.37 * i, 2.913 * i * i, 7 * i % 11] for i in (*range(1, 9), 8)]
+    rows[-1][0], rows[-1][3] = "s9", 4
+    assert read("name,x,y,z\n" + text_of(rows).partition("\n")[2]).n_rows == 9
 
 
 def test_a_schedule_keeps_only_its_items_and_names_the_rest(read):

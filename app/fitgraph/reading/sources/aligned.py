@@ -5,10 +5,11 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import dropwhile, groupby, pairwise
+from itertools import dropwhile, groupby, pairwise, takewhile
 
-from fitgraph.reading.names import is_unit
+from fitgraph.reading.names import COMMENT_KEY
 from fitgraph.reading.rows import Row, is_value
+from fitgraph.reading.types.spellings import is_unit
 
 FIXED = re.compile(r"at [0-9]{1,6}(?:, ?[0-9]{1,6})*")
 _WORD = re.compile(r"\S+")
@@ -103,15 +104,25 @@ def with_names_in_place(rows: list[Row], lines: Sequence[str]) -> list[Row]:
         return rows
     width = Counter(len(row.cells) for row in data).most_common(1)[0][0]
     data = [row for row in data if len(row.cells) == width]
-    spans = _spans([lines[row.line - 1] for row in data])
+    values = len(data[len(data) // 2].value_places)
+    data = list(dropwhile(lambda row: 3 * len(row.value_places) < values, data))  # such as titles
+    spans = _spans(
+        [lines[row.line - 1] for i, row in enumerate(data) if row.line == data[0].line + i]
+    )
     first = rows.index(data[0])
     placed: dict[int, list[str]] = {}
-    above = [i for i in range(first) if not _is_comment_rule(lines[rows[i].line - 1])]
+    above = [
+        i for i in range(first) if not (rows[i].ruled or _is_comment_rule(lines[rows[i].line - 1]))
+    ]
     complete = False
     for i in above[: -_HEADER_LINES - 1 : -1]:
         line = lines[rows[i].line - 1]
         text = _uncommented(line)
         if '"' in text or (text == line and rows[i].valued and not placed):
+            break
+        if text != line and len(text.split()) == width + 1:
+            text = re.sub(COMMENT_KEY, "", text.lstrip())
+        if placed and not all(map(str.strip, lines[rows[i].line : rows[min(placed)].line])):
             break
         words, phrases = text.split(), _PHRASE.findall(text)
         indented = len(spans) == width and len(text) - len(text.lstrip()) > spans[0][1] + _NEAR
@@ -121,7 +132,8 @@ def with_names_in_place(rows: list[Row], lines: Sequence[str]) -> list[Row]:
                 placed = {place: ["#"] for place in placed}  # Those were the units of these names.
             elif text != line and (complete or any(map(is_value, words))):
                 break
-            cells, complete = words if len(words) == width else phrases, True
+            cells = words if len(words) == width else phrases
+            complete = len(set(cells)) == width or text != line
         elif complete or (text == line and len(words) == width - 1 and _counts_off(data)):
             break
         elif len(spans) == width and (len(phrases) > 1 or indented or text == line):
@@ -133,6 +145,10 @@ def with_names_in_place(rows: list[Row], lines: Sequence[str]) -> list[Row]:
     if placed and not complete:
         stacked = [" ".join(filter(None, c[::-1])) for c in zip(*placed.values(), strict=True)]
         placed = {i: ["#"] for i in placed} | {max(placed): stacked}
+    # What stands just above the names and does not keep to the columns is prose.
+    for i in takewhile(lambda i: not rows[i].valued, reversed(range(min(placed, default=0)))):
+        if (line := lines[rows[i].line - 1]).strip() and not _COMMENT_MARK.match(line):
+            placed[i] = [line.strip()]
     for i in range(first):
         line = lines[rows[i].line - 1]
         if i in placed or _COMMENT_MARK.match(line):
@@ -173,5 +189,9 @@ def _by_position(text: str, spans: Sequence[Span]) -> list[str]:
             nearest = max(spans, key=lambda span: overlap(word, span))
             if overlap(word, nearest) < -_NEAR:
                 return []
+            if (
+                overlap(word, nearest) <= 0 and word.end() < phrase.end()
+            ):  # It leads up to the next.
+                nearest = next((span for span in spans if span[0] >= word.end()), nearest)
             cells[spans.index(nearest)].append(word[0])
     return list(map(" ".join, cells))

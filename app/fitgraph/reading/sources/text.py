@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import accumulate, groupby, zip_longest
+from itertools import accumulate, groupby, takewhile, zip_longest
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +31,7 @@ _SAMPLE_LINES = 200
 _FEWEST_SAMPLE_LINES = 12
 _HEADER_LINES = 5
 _MANY_SHORT_ROWS = 10
+_OTHER_COMMENTS = ("%", "!")
 # Loggers name a last column like this, and leave it out of the rows that have nothing to say.
 _REMARKS = r"(?i)comment|komment|note|remark|bemerk|annotation|event|marker"
 
@@ -89,6 +90,9 @@ def head_of(file: TextFile, encoding: str, options: Options) -> Head:
     declared = first[4] if len(first) == 5 and first.startswith("sep=") and first.isascii() else ""
     if declared:
         lines[0] = "\n"
+    remarks = list(takewhile(lambda line: line.startswith(_OTHER_COMMENTS), lines))
+    if len(remarks) > 1:
+        lines[: len(remarks)] = [f"#{line[1:]}" for line in remarks]
     if options.separator:
         separator = _dialect.separator_named(options.separator)
     else:

@@ -36,6 +36,7 @@ from fitgraph.reading.types.spellings import (
     Look,
     form_of,
     is_number,
+    is_unit,
 )
 from fitgraph.runtime.errors import listing
 from fitgraph.tables.columns import Kind, find_names
@@ -176,6 +177,15 @@ def _measured_in(evidence: Evidence) -> list[str]:
     return [found.unit for found in evidence.counts if isinstance(found, Measure)]
 
 
+def _quantities(evidence: Evidence) -> int:
+    """How many cells such as 12 kg are amounts, and no labels such as 2B or 12 High Street."""
+    units = _measured_in(evidence)
+    if units and all(map(is_unit, units)):
+        return evidence.counts[Look.MEASURE]
+    worded = [unit for unit in units if len(units) == 1 or len(unit) > 1 or not unit.isalpha()]
+    return max((evidence.counts[Measure(unit)] for unit in worded), default=0)
+
+
 def _may_be_lists(evidence: Evidence) -> bool:
     return 0 < evidence.counts[CHOICES] == evidence.counts[Look.COMMA]
 
@@ -201,10 +211,8 @@ def _kind(evidence: Evidence, options: Options) -> Kind:
     if evidence.count(DIGITS) == filled:
         codes = counts[Look.PADDED] >= _SHARE_OF_CODES * filled or 2 * counts[Look.LONG] > filled
         return "text" if codes else "number"
-    measures = max((n for found, n in counts.items() if isinstance(found, Measure)), default=0)
     numbers = evidence.count(NUMBERS) + counts[Look.ERROR]
-    if numbers:
-        measures = counts[Look.MEASURE]
+    measures = counts[Look.MEASURE] if numbers else _quantities(evidence)
     if 2 * numbers >= filled or 2 * (numbers + measures) > filled:
         return "number"
     if 1 < counts[YEAR_SPAN] == counts[Look.DATE]:

@@ -73,14 +73,19 @@ _NUMBER = (
 # How a spreadsheet's accounting format writes zero.
 _NIL = rf"({_CURRENCY})\s*+-|-\s*+({_CURRENCY})"
 _MEASURE = (
-    r"(?P<amount>[-+−]?[0-9](?:[0-9.,]|\s(?=[0-9]{3}\b))*+)\s?(?!(?:st|nd|rd|th)$)"
+    r"(?P<amount>[-+−]?[0-9](?:[0-9.,]|\s(?=[0-9]{3}\b))*+)\s?(?!(?:st|nd|rd|th)$|[ºª][ ]?[^CF])"
     r"(?P<unit>(?:[^\W\d_]|[°/ ]){1,12}+(?:(?<=[mt])[23])?|[\"'])"
-    r"|[<>≤≥~≈]=? ?-?[0-9.,]++|-?[0-9][0-9.,]*+ ?(?:[*†]+|\[\w+\])"
+    r"|[<>≤≥~≈]=? ?-?[0-9.,]++|-?[0-9][0-9.,]*+ ?(?:[*†#]+|\[\w+\])"
+)
+_UNIT = (
+    r"(?:[kmcµμnMG]?(?:g|m|s|l|L|V|A|W|Wh|Pa|Hz|J|N|mol|bar)|hPa|°?[CFK]|°|deg ?[CF]?|degrees?|%"
+    r"|h|hrs?|min|sec|days?|years?|yr|(?:sq\.? ?)?(?:ft|in|mi)|lbs?|mph|rpm|psi|pp[mb]|t|dB"
+    r"|oz|gal|[SCL][FY]|count|USD|EUR|GBP|[$€£]|1|-)(?:\^?-?[23²³])?"
 )
 _CLOCK = r"(-?)([0-9]{1,6}):([0-9]{2})(?::([0-9]{2}(?:[.,][0-9]+)?))?"
 _FEET = (
-    r"(-?)([0-9]{1,9}) ?['′][- ]*+([0-9]{1,2}(?:\.[0-9]+)?)"
-    r"(?: ([0-9]{1,3})/([1-9][0-9]{0,2}))? ?[\"″]"
+    r"(-?)(?=[0-9])(?:([0-9]{1,9}) ?['′][- ]*+)?(?:([0-9]{1,3}+(?:\.[0-9]+)?)(?![0-9/])[- ]?)?"
+    r"(?:([0-9]{1,3})/([1-9][0-9]{0,2}))? ?[\"″]"
 )
 # 1h 30m, or 2 days 07:30:00 as Python writes it
 _DURATION = (
@@ -168,8 +173,8 @@ def form_of(cell: str) -> Form:
         return Form(Look.DATE)
     if measure := re.fullmatch(_MEASURE, text):
         return Form(Look.MEASURE, (measure["unit"] or "").strip())
-    if re.fullmatch(_FEET, text):
-        return Form(Look.MEASURE, "'")
+    if length := re.fullmatch(_FEET, text):
+        return Form(Look.MEASURE, "'" if length[2] else '"')
     if re.fullmatch(_CLOCK, text):
         return Form(Look.CLOCK)
     if text[0].isdecimal() and re.fullmatch(_DURATION, text):
@@ -227,6 +232,16 @@ def number_in(cell: str, decimal: str) -> float | None:
     return float(kept.replace(",", ".") or 0) * (-1 if form.negative else 1)
 
 
+def likely_number(cell: str) -> float | None:
+    """The value under whichever decimal mark fits, and of both the point."""
+    value = number_in(cell, ".")
+    return number_in(cell, ",") if value is None else value
+
+
+def is_unit(cell: str) -> bool:
+    return bool(re.fullmatch(rf"\(.*\)|\[.*\]|[-=:+ ]+|{_UNIT}(?:[/·* ]{_UNIT})*", cell))
+
+
 def amount_in(cell: str) -> str:
     """A quantity without its unit. 7:30 is 7.5 hours, and 3' - 6" is 3.5 feet."""
     text = cell.strip(PADDING)
@@ -235,7 +250,8 @@ def amount_in(cell: str) -> str:
         amount = int(hours) + int(minutes) / 60 + float(seconds.replace(",", ".")) / 3600
     elif length := re.fullmatch(_FEET, text):
         sign, feet, inches, part, whole = length.groups("0")
-        amount = int(feet) + (float(inches) + int(part) / (int(whole) or 1)) / 12
+        amount = float(inches) + int(part) / (int(whole) or 1)
+        amount = int(feet) + amount / 12 if length[2] else amount
     elif measure := re.fullmatch(_MEASURE, text):
         return (form_of(cell).look is Look.MEASURE and measure["amount"]) or cell
     elif duration := re.fullmatch(_DURATION, text):
