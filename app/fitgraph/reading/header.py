@@ -49,7 +49,7 @@ class Profile:
 
     def fits(self, row: Row) -> bool:
         hits, misses = row.agreement(self.typed)
-        return hits > misses and not row.comment and not row.cells[0].rstrip().endswith(":")
+        return hits > misses and not row.comment and not row.keyed
 
     def first_data(self, rows: Sequence[Row]) -> int:
         for i, (upper, lower) in enumerate(pairwise(rows[:_LONG])):
@@ -71,6 +71,8 @@ def find_header(rows: Sequence[Row], profile: Profile, separator: str) -> Row | 
         return _among_words(rows, profile)
     first = profile.first_data(rows)
     header = _best_names(rows[:first], profile, separator)
+    if header and header.keyed and header is not rows[first - 1] and rows[first - 1].keyed:
+        return None  # It is only one of a list of settings.
     if header and profile.long and _are_settings(rows[rows.index(header) + 1 : first], profile):
         return None
     hits, misses = header.agreement(profile.typed) if header else (0, 0)
@@ -110,10 +112,9 @@ def _best_names(above: Sequence[Row], profile: Profile, separator: str) -> Row |
         paragraph += i > 0 and not row.follows(above[i - 1])
         if names and (not row.comment or i == len(above) - 1 or listed):
             plain = not row.hashed, not row.valued, i == 0 or not is_units(row, profile)
-            keyed = row.cells[0].rstrip().endswith(":")
             title = profile.fields == 1 and words[0] > 2
             covers = row.n_filled >= len(profile.used)
-            ranked.append(((*plain, not (title or keyed), paragraph, misses, covers), -i, row))
+            ranked.append(((*plain, not (title or row.keyed), paragraph, misses, covers), -i, row))
         else:
             paragraph += row.n_filled == 1 or row.ruled
     if not ranked:
@@ -158,7 +159,7 @@ def _are_settings(rows: Sequence[Row], profile: Profile) -> bool:
 def first_without_header(rows: Sequence[Row], profile: Profile) -> int:
     """The first row that is no title. In a short table a broken row counts, to be reported."""
     if profile.long and profile.typed and (first := profile.first_data(rows)) < len(rows):
-        while first and profile.full(rows[first - 1]) and rows[first - 1].valued:
+        while first and profile.full(above := rows[first - 1]) and above.valued and not above.keyed:
             first -= 1
         return first
     likely = (profile.fits(row) or (profile.full(row) and not row.comment) for row in rows)
@@ -174,6 +175,7 @@ def whole_header(
         cells = cells[1:]
     while options.header_line is None:
         above = rows[top - 1] if top and rows[top].follows(rows[top - 1]) else None
+        above = None if above and above.keyed else above
         below = rows[stop] if stop + 1 < len(rows) and not options.data_line else None
         below = below if below and below.follows(rows[stop - 1]) else None
         names = {i: "".join(cells[i : i + 1]) for i in profile.used}
@@ -273,7 +275,8 @@ def _count_off(rows: Sequence[Row], profile: Profile) -> bool:
     labelled = rows[0].kinds.count("n") < len(profile.used)
     if _are_years(top) and (labelled or _step_evenly(top)):
         near = [values for values in others if values and all(1500 < v < 2500 for v in values)]
-        return not near or (len(top) > 1 and not any(map(_are_years, others)))
+        even = _step_evenly(top) and not any(map(_step_evenly, others))
+        return not near or even or (len(top) > 1 and not any(map(_are_years, others)))
     fractions = not all(value.is_integer() for values in others for value in values)
     named = (labelled and len(top) > 4) or (fractions and top == list(range(len(top))))
     return named and _step_evenly(top) and not any(map(_step_evenly, others))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from fitgraph.reading.rows import Row
 from fitgraph.reading.types.spellings import PADDING
@@ -25,11 +26,24 @@ def header_cells(header: Row) -> list[str]:
 def joined(upper: Sequence[str], lower: Sequence[str], *, spread: bool = True) -> list[str]:
     """Two rows of a header as one. A group's name, as in a merged cell, covers those after it."""
     names, group = [], ""
+    upper = _at_group_starts(upper, lower) if spread else upper
     for i, name in enumerate([*lower, *[""] * (len(upper) - len(lower))]):
         above = upper[i] if i < len(upper) else ""
         group = (above or group) if name and spread else ""
         names.append(" ".join(dict.fromkeys(filter(None, [above or group, name]))))
     return names
+
+
+def _at_group_starts(upper: Sequence[str], lower: Sequence[str]) -> Sequence[str]:
+    """Move names that are centred over groups of columns, which show by their names repeating."""
+    again = next((name for name, count in Counter(lower).items() if name and count > 1), None)
+    edges = [*(i for i, name in enumerate(lower) if name == again), len(lower)]
+    moved = list(upper[: edges[0]])
+    for start, stop in pairwise(edges):
+        if len(over := list(filter(None, upper[start:stop]))) != 1:
+            return upper
+        moved += [*over, *[""] * (stop - start - 1)]
+    return [*moved, *upper[len(moved) :]]
 
 
 def distinct_names(cells: Sequence[str]) -> list[str]:

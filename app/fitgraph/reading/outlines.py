@@ -122,7 +122,9 @@ def _named(labels: list[str], counts: NDArray[np.int64]) -> NDArray[np.int64]:
         return marks
     for i, label in enumerate(labels):
         words = label.lower().translate(_PUNCTUATION).split() or [""]
-        if not TOTAL_WORDS.isdisjoint([words[-1], *words[: 1 + (words[0] in ("grand", "sub"))]]):
+        if not TOTAL_WORDS.isdisjoint(
+            [words[-1], *words[: 1 + (words[0] in ("grand", "sub", "sous"))]]
+        ):
             marks[i] = TOTAL
         elif words[0] in _WORDS:
             marks[i] = _WORDS[words[0]] if len(words) == 1 else NAMED

@@ -85,6 +85,12 @@ class Row:
         return self.kinds[0] == "t" and self.cells[0].lstrip().startswith("#")
 
     @property
+    def keyed(self) -> bool:
+        """Whether it states something of the table, as "Unit:,kg" and "Plate: 1,Run: 2" do."""
+        pairs = (re.search(": |：", self.cells[i]) for i in self.filled)
+        return self.cells[0].rstrip().endswith(":") or (self.n_filled > 1 and all(pairs))
+
+    @property
     def ruled(self) -> bool:
         """Whether it only draws a line, as of dashes."""
         return all(re.fullmatch(r"[-=:+_* ]{3,}", self.cells[i]) for i in self.filled)
@@ -140,7 +146,7 @@ class Section(NamedTuple):
     def tabular(self) -> bool:
         """Whether it has names over several like rows, as a list of settings has not."""
         builds = {(row.used, *row.value_places) for row in self.valued[:20]}
-        named = self.header is not None and not self.header.cells[0].rstrip().endswith(":")
+        named = self.header is not None and not self.header.keyed
         return named and len(self.valued) > 2 and len(builds) == 1
 
 

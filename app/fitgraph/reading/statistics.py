@@ -21,7 +21,7 @@ _DECIMALS = 10.0 ** np.arange(20)
 _SHARES = np.array([0, 1, 0.5, 0.25, 0.75, 0.25, 0.75])[:, None]
 _FURTHER = np.array([0, 0, 0, 0, 0, -0.5, 0.5])[:, None]
 # The bits that choosing each of `Statistics.values` costs, since some are rarer than others.
-_COSTS = [0, 2, 3, 3, 3, 3, 4, 4, 5, 5, 3, 4, 5, 5, 5, 5, 5, 5]
+_COSTS = [0, 2, 3, 3, 3, 3, 4, 4, 5, 5, 3, 4, 5, 5, 5, 5, 5, 5, 5]
 _SUM, _MEAN, _SD, _QUANTILES = 0, 1, 2, slice(3, 3 + len(_SHARES))
 
 
@@ -46,6 +46,7 @@ class Statistics(NamedTuple):
         quantiles = _quantiles(rows[:shared], rows[shared:], count).swapaxes(0, 1)
         spreads = [sd * np.sqrt(1 - 1 / count), sd / np.sqrt(count), 2 * sd, sd**2, sd / mean]
         others = [count, quantiles[1] - quantiles[0], *spreads, 100 * sd / mean]
+        others.append(np.exp(running(np.log(rows)) / count))
         return cls(count[:, None], np.array([total, mean, sd, *quantiles, *others]).swapaxes(0, 1))
 
 
@@ -108,6 +109,8 @@ class Scales:
         slack[:, :, _QUANTILES] = 0
         hits = error <= np.minimum(_unit(values), self.unit) / 2 + slack + 1e-9 * sizes
         misses = ~hits & (error > 0) & ((sd != 0) | (values != mean))
+        # Beside its sums, a total may hold means that are weighted.
+        misses &= ~(summed & (marks > MEAN) & (least < values) & (values < most))
 
         # By chance, a value falls on any step in reach, or comes again.
         near = table.numbers[max(0, rows[0] - NEAR_ROWS) : rows[-1] + 1]

@@ -15,7 +15,7 @@ LAST_ROWS = 12  # the most that a run of summaries may have
 # In bits: what is enough with the label's, what the figures must give for each of the first few
 # rows that are left out, and what raises a doubt.
 _ENOUGH, _OWN, _DOUBT = 13, 3.5, 5
-_MOST_STARTS = 8
+_MOST_STARTS, _FEW_ROWS = 8, 4
 
 
 class Run(NamedTuple):
@@ -170,6 +170,14 @@ class _Walk:
                 size *= 16
             else:
                 break
+        # Between a total and the last total of a bill lie its tax and discounts.
+        if runs and self.whole and 0 < self.stop - start <= _FEW_ROWS:
+            rows, bits = runs[-1]
+            if (
+                len(rows) + (len(runs) == 1) > 1
+                and min(self.marks[[rows[-1], self.stop - 1]]) > MEAN
+            ):
+                runs[-1] = Run(range(rows.start, self.stop), bits)
         return runs
 
     def reading(self, runs: list[Run]) -> _Reading:

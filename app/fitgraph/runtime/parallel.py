@@ -33,7 +33,11 @@ def thread_count() -> int:
 
 
 def map_partitions(
-    function: Callable[[Item], Result], items: Sequence[Item], *, portable: bool = False
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    portable: bool = False,
+    threads: bool = True,
 ) -> Iterator[Result]:
     """Yield `function(item)` in order, with progress, Stop and few results held at once.
 
@@ -50,7 +54,7 @@ def map_partitions(
     elif getattr(_in_worker, "active", False):
         yield from map(function, items)
         return
-    elif len(items) < 2 or thread_count() == 1:
+    elif not threads or len(items) < 2 or thread_count() == 1:
         results = map(function, items)
     else:
         results = _map_on_threads(function, items)

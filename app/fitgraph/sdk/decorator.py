@@ -5,7 +5,7 @@ import types
 import typing
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 import numpy as np
@@ -183,10 +183,15 @@ def _input(parameter: inspect.Parameter, annotation: Any) -> Input:
 def _with_spare_port(
     spec: NodeSpec, values: Mapping[str, object], wired: Collection[str]
 ) -> NodeSpec:
-    first, *others = spec.inputs
-    stem = first.name.removesuffix("1")
+    stem = spec.inputs[0].name.removesuffix("1")
     suffixes = [name.removeprefix(stem) for name in (*values, *wired) if name.startswith(stem)]
     used = {int(suffix) for suffix in suffixes if suffix.isdecimal() and len(suffix) < 6}
+    return _with_ports(spec, stem, frozenset(used))
+
+
+@lru_cache(maxsize=256)
+def _with_ports(spec: NodeSpec, stem: str, used: frozenset[int]) -> NodeSpec:
+    first, *others = spec.inputs
     numbers = sorted({1, *used, max(used, default=0) + 1})
     ports = [replace(first, name=f"{stem}{n}", required=not used) for n in numbers]
     return replace(spec, inputs=(*ports, *others))

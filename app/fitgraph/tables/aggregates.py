@@ -9,12 +9,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from fitgraph.expressions.functions import is_aggregate, require_arguments
 from fitgraph.expressions.syntax import Call, Expression, Name, Number, Text, map_children
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.errors import InputError
-from fitgraph.tables.columns import filled, kind_of, to_floats
+from fitgraph.tables.columns import filled, from_numpy, kind_of, to_floats, total_of
 from fitgraph.tables.formulas import BoundFormula, bind
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.quantiles import quantiles
@@ -123,16 +124,29 @@ def aggregate_rows(name: str, formula: BoundFormula, table: Table) -> tuple[floa
     kind = "date" if dated else "number"
     inputs = table.select(formula.columns)
     if name == "median":
-        return quantiles(inputs, lambda p: formula.floats(p, p.read()), [0.5])[0], kind
+        return quantiles(inputs, partial(_numbers, formula), [0.5])[0], kind
 
+    @np.errstate(all="ignore")
     def summarise(partition: Partition) -> _Summary:
+        if name in ("sum", "mean"):
+            cells = _numbers(formula, partition)
+            if not math.isnan(total := total_of(cells)):  # A table from Python may hold NaN.
+                return _Summary(len(cells) - cells.null_count, total, 0, 0, 0)
         data = partition.read()
         if name == "count" and formula.kind == "text":
             known = partition.n_rows - formula.arrow(partition, data).null_count
             return _Summary(known, 0, 0, 0, 0)
         return _summary(name, formula.floats(partition, data))
 
-    return _merged(name, list(inputs.map(summarise))), kind
+    each = inputs.scan if isinstance(formula.expression, Name) else inputs.map
+    return _merged(name, list(each(summarise))), kind
+
+
+def _numbers(formula: BoundFormula, partition: Partition) -> pa.ChunkedArray:
+    data = partition.read()
+    if isinstance(formula.expression, Name) and formula.type == pa.float64():
+        return data.column(formula.expression.name)
+    return pa.chunked_array([from_numpy(formula.floats(partition, data))])
 
 
 def _known(cells: Floats) -> Floats:

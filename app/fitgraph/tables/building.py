@@ -11,10 +11,13 @@ from fitgraph.runtime import limits, memory
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import codes, moving
-from fitgraph.tables.partitions import MemoryPiece, Partition, Piece
+from fitgraph.tables.partitions import MemoryPiece, Partition, Piece, Store
+from fitgraph.tables.rows import RowIds
 from fitgraph.tables.table import Table
 
 Maker = Callable[[Partition, Sequence[str]], pa.Table]
+
+_SHARED_CELLS = 100_000
 
 
 def from_coded(data: pa.Table, schema: pa.Schema, source: str | None = None) -> Table:
@@ -38,6 +41,30 @@ def in_stored_order(table: Table, doing: str) -> Table:
             "parts. Move Shuffle Rows after this node, or put Sample Rows before it."
         )
     return from_coded(gathered(table), table.schema)
+
+
+def chained(tables: Sequence[Table]) -> Table | None:
+    """Tables one below another, sharing their cells. None unless they are stored alike.
+
+    Small ones are better copied, since each would stay a partition of its own.
+    """
+    first, sizes = tables[0], [kept.count for table in tables for kept in table.row_ids.kept]
+    if sum(sizes) * len(first.stored) < _SHARED_CELLS * len(sizes) or any(
+        table.row_ids.keys or not table.schema.equals(first.schema, check_metadata=True)
+        for table in tables
+    ):
+        return None
+    merged: dict[tuple[Store, ...], Store] = {}
+    stored = {}
+    for name in first.stored:
+        stores, names = zip(*[table.stored[name] for table in tables], strict=True)
+        if len(set(names)) > 1:
+            return None
+        if stores not in merged:
+            pieces = tuple(piece for store in stores for piece in store.pieces)
+            merged[stores] = Store(pieces, tuple(kept for store in stores for kept in store.kept))
+        stored[name] = merged[stores], names[0]
+    return Table(first.schema, RowIds.new(sizes), stored)
 
 
 class _MadePiece(Struct, frozen=True, eq=False):

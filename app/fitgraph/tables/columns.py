@@ -32,6 +32,7 @@ _FLOAT = pa.float64()
 # For each byte of flags, what to multiply its eight cells by. Gaps at random places make
 # `numpy.where` several times slower than arithmetic.
 _ONE_OR_NAN = np.where(np.arange(256)[:, None] >> np.arange(8) & 1, 1.0, np.nan)
+_ALL_OR_NO_BITS = -(_ONE_OR_NAN == 1).astype(np.int64)
 _TICKS_PER_DAY = {"s": 86_400.0, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
@@ -162,21 +163,38 @@ def to_floats(column: pa.Array | pa.ChunkedArray) -> Floats:
         column = column.cast(pa.float64(), safe=False)
     if not len(column):
         return np.empty(0)
-    if isinstance(column, pa.ChunkedArray):
-        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    return _chunk_to_floats(column)
-
-
-def _chunk_to_floats(chunk: pa.Array) -> Floats:
-    validity, data = chunk.buffers()
-    values = np.frombuffer(data, np.float64, len(chunk), chunk.offset * 8)
-    if not chunk.null_count:
-        return values
-    start, skipped = divmod(chunk.offset, 8)
-    flags = np.frombuffer(validity, np.uint8)[start : start + (skipped + len(chunk) + 7) // 8]
-    factors = _ONE_OR_NAN.take(flags, axis=0).ravel()[skipped : skipped + len(chunk)]
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    if not column.null_count:
+        return _stored(chunks[0] if len(chunks) == 1 else column.combine_chunks())
+    result, stop = np.empty(len(column)), 0
     with np.errstate(invalid="ignore"):  # A missing cell may store anything.
-        return np.multiply(factors, values, out=factors)
+        for chunk in filter(len, chunks):
+            start, stop = stop, stop + len(chunk)
+            factors = _by_validity(_ONE_OR_NAN, chunk) if chunk.null_count else 1.0
+            np.multiply(factors, _stored(chunk), out=result[start:stop])
+    return result
+
+
+def total_of(floats: pa.ChunkedArray) -> float:
+    """The sum of the cells that are not missing, in a third of the time of going through NaN."""
+    total = 0.0
+    for chunk in filter(len, floats.chunks):
+        bits = _stored(chunk).view(np.int64)
+        if chunk.null_count:
+            kept = _by_validity(_ALL_OR_NO_BITS, chunk)
+            bits = np.bitwise_and(kept, bits, out=kept)
+        total += float(bits.view(np.float64).sum())
+    return total
+
+
+def _stored(floats: pa.Array) -> Floats:
+    return np.frombuffer(floats.buffers()[1], np.float64, len(floats), floats.offset * 8)
+
+
+def _by_validity(for_each_byte: NDArray[Any], chunk: pa.Array) -> NDArray[Any]:
+    start, skipped = divmod(chunk.offset, 8)
+    flags = np.frombuffer(chunk.buffers()[0], np.uint8, (skipped + len(chunk) + 7) // 8, start)
+    return for_each_byte.take(flags, axis=0).ravel()[skipped : skipped + len(chunk)]
 
 
 def filled(values: Floats, filler: float) -> Floats:

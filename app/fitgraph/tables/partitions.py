@@ -86,6 +86,11 @@ class Partition:
     def n_rows(self) -> int:
         return self.source_rows.count
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether `read` has no cells to compute, fetch or copy."""
+        return all(isinstance(r.piece, MemoryPiece) and r.kept.bits is None for r in self.reads)
+
     def row_number(self, row: int) -> int:
         """The number, from 1, that a row of this partition has in its source."""
         return self.source_start + int(self.source_rows.indices()[row]) + 1

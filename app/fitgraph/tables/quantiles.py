@@ -10,12 +10,15 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from fitgraph.numerics.arrays import Floats, Indices
+from fitgraph.tables import codes
+from fitgraph.tables.columns import Mask, to_floats
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.table import Table
 
-Numbers = Callable[[Partition], Floats]
+Numbers = Callable[[Partition], pa.Array | pa.ChunkedArray]
 
 _SORTED_WHOLE = 50_000
 # A bracket of this many standard errors misses once in 400 times, and is then widened.
@@ -39,13 +42,13 @@ class _Bracket(NamedTuple):
 def quantiles(table: Table, numbers: Numbers, shares: Sequence[float]) -> list[float]:
     """Of what `numbers` gives for each partition, as `numpy.nanquantile` defines them."""
     drawn = 1.0 if table.n_rows <= _SORTED_WHOLE else 2 * table.n_rows ** (-1 / 3)
-    sample = np.sort(np.concatenate(list(table.map(partial(_sample, numbers, drawn)))))
+    sample = np.sort(np.concatenate(list(table.scan(partial(_sample, numbers, drawn)))))
     if drawn >= 1:
         return [_between(sample.item, len(sample), share) for share in shares]
     margin = _MARGIN
     while True:
         ends = [_ends(sample, share, margin) for share in shares]
-        counts, parts = zip(*table.map(partial(_brackets, numbers, ends)), strict=True)
+        counts, parts = zip(*table.scan(partial(_brackets, numbers, ends)), strict=True)
         found = [
             _between(_merged(brackets).at, sum(counts), share)
             for share, brackets in zip(shares, zip(*parts, strict=True), strict=True)
@@ -55,12 +58,21 @@ def quantiles(table: Table, numbers: Numbers, shares: Sequence[float]) -> list[f
         margin *= 4
 
 
+def _stored(cells: pa.Array | pa.ChunkedArray) -> tuple[Floats, Mask]:
+    """The values, and which are known. Making the others NaN would take as long as the search."""
+    if cells.type != pa.float64() or not cells.null_count:
+        return to_floats(cells), np.ones(len(cells), np.bool_)
+    array = codes.whole(cells)
+    return codes.stored(array).view(np.float64), codes.known(array)
+
+
 def _sample(numbers: Numbers, share: float, partition: Partition) -> Floats:
-    values = numbers(partition)
+    values, known = _stored(numbers(partition))
     if share < 1:
         chance = np.random.default_rng(partition.index)
-        values = values.take(chance.integers(len(values) or 1, size=round(share * len(values))))
-    return values[~np.isnan(values)]
+        drawn = chance.integers(len(values) or 1, size=round(share * len(values)))
+        values, known = values.take(drawn), known.take(drawn)
+    return values[known & ~np.isnan(values)]
 
 
 def _ends(sample: Floats, share: float, margin: float) -> tuple[float, float]:
@@ -73,14 +85,14 @@ def _brackets(
     numbers: Numbers, ends: Sequence[tuple[float, float]], partition: Partition
 ) -> tuple[int, list[_Bracket]]:
     """How many numbers are known, and what they put in each bracket."""
-    values = numbers(partition)
+    values, known = _stored(numbers(partition))
     brackets = []
     for low, high in ends:
-        not_above = values <= high
+        not_above = known & (values <= high)
         inside = values.compress(not_above & (values >= low))
         below = np.count_nonzero(not_above) - len(inside)
         brackets.append(_Bracket(int(below), *np.unique(inside, return_counts=True)))
-    return len(values) - int(np.count_nonzero(np.isnan(values))), brackets
+    return int(np.count_nonzero(known & ~np.isnan(values))), brackets
 
 
 def _merged(brackets: Sequence[_Bracket]) -> _Bracket:

@@ -25,11 +25,12 @@ if TYPE_CHECKING:
     from fitgraph.tables.vector import Vector
 
 Result = TypeVar("Result")
+Change = Callable[[pa.Table], pa.Table]
 
 # Tables in memory are cut up too, without copying, so that threads and Stop have one unit.
 # Smaller pieces would leave threads waiting for each other's Python code.
 PARTITION_ROWS = 262_144
-_PARTITION_CELLS = 8_000_000
+_PARTITION_CELLS = 4_000_000
 _WIDE_PARTITION_ROWS = 32_768
 _USUAL_PARTITIONS = 8
 _PREVIEW_ROWS = 3
@@ -198,6 +199,16 @@ class Table(Value):
         """
         return map_partitions(function, self.partitions(), portable=self.streamed)
 
+    def scan(self, function: Callable[[Partition], Result]) -> Iterator[Result]:
+        """Like `map`, for a function that only glances at each cell.
+
+        Where the cells lie ready, threads would spend longer taking turns than they save.
+        """
+        partitions = self.partitions()
+        if self.streamed or not all(partition.is_ready for partition in partitions):
+            return self.map(function)
+        return map_partitions(function, partitions, threads=False)
+
     def computed(
         self,
         field: pa.Field,
@@ -290,15 +301,19 @@ class Table(Value):
             return data
         return moving.taken(data, self.row_ids.order)
 
-    def batches(self) -> Iterator[pa.Table]:
-        """All the rows, in order, a bounded number at a time: for writers."""
+    def batches(self, change: Change | None = None) -> Iterator[pa.Table]:
+        """All the rows, in order, a bounded number at a time: for writers.
+
+        `change` is applied to each batch, in parallel where it can be.
+        """
         if self.row_ids.keys is None:
-            return self.map(Partition.read)
+            return self.map(partial(_changed, change) if change else Partition.read)
         if not self.streamed:
-            return Table.from_arrow(self.collect()).batches()
+            return Table.from_arrow(self.collect()).batches(change)
         from fitgraph.tables.spill import ordered_batches
 
-        return ordered_batches(self.map(Partition.read), self.schema, self.row_ids)
+        batches = ordered_batches(self.map(Partition.read), self.schema, self.row_ids)
+        return map(change, batches) if change else batches
 
     def sample(self, most_rows: int, most_partitions: int = 8) -> "Table":
         """Evenly spaced rows of a few evenly spaced partitions, in memory: for a quick look."""
@@ -374,6 +389,10 @@ class Table(Value):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Lets pyarrow, polars and other Arrow libraries take a table directly."""
         return self.to_reader().__arrow_c_stream__(requested_schema)
+
+
+def _changed(change: Change, partition: Partition) -> pa.Table:
+    return change(partition.read())
 
 
 def _one_of(

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from fitgraph.sdk import InputError, Table
 from fitgraph.tables import codes
-from fitgraph.tables.building import from_coded, gathered
+from fitgraph.tables.building import chained, from_coded, gathered
 from fitgraph.tables.columns import kind_of, meant_kind, problem_of
 from fitgraph.tables.partitions import Partition
 
@@ -55,6 +55,8 @@ def as_type(cells: pa.ChunkedArray, type_: pa.DataType) -> pa.ChunkedArray:
 
 def one_below_another(tables: Sequence[Table]) -> Table:
     """All their rows, in memory. A column that a table lacks is missing in its rows."""
+    if (shared := chained(tables)) is not None:
+        return shared
     names = dict.fromkeys(name for table in tables for name in table.names)
     schema = pa.schema(
         common_field([(table, name) for table in tables if name in table.stored]) for name in names

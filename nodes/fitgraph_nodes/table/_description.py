@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.sdk import Table, checkpoint, note
 from fitgraph.tables.codes import whole
@@ -105,8 +104,8 @@ def _quartiles(table: Table, name: str) -> list[float]:
     return quantiles(table.select([name]), _numbers, (0.25, 0.5, 0.75))
 
 
-def _numbers(partition: Partition) -> Floats:
-    return to_floats(partition.read().column(0))
+def _numbers(partition: Partition) -> pa.ChunkedArray:
+    return partition.read().column(0)
 
 
 def _remark(column: pa.Field, summary: _Summary) -> str:

@@ -17,7 +17,7 @@ from fitgraph.tables.table import Table
 
 def gaps_in(table: Table, names: Sequence[str]) -> dict[str, int]:
     """How many cells each column lacks."""
-    counts = np.sum(list(table.select(names).map(_gaps)), axis=0) if names else []
+    counts = np.sum(list(table.select(names).scan(_gaps)), axis=0) if names else []
     return {name: int(count) for name, count in zip(names, counts, strict=True)}
 
 

@@ -31,7 +31,7 @@ def stack_tables(*table: Table, fill: bool = False) -> Table:
         each.require_in_memory()
         known = {fold_name(name): name for name in names if name not in each.stored}
         same = {name: known.pop(fold_name(name), name) for name in each.names if name not in names}
-        aligned.append(each.renamed(same))
+        aligned.append(each.renamed(same) if names and same else each)
         names.update(dict.fromkeys(aligned[-1].names))
     cells = sum(each.n_rows for each in table) * len(names)
     limits.require_within(cells, limits.TABLE_CELLS, "cells", "Use Dataset Reader on a folder.")

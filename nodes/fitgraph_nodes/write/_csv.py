@@ -17,6 +17,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fitgraph.runtime import context
+from fitgraph.runtime.parallel import map_partitions
 from fitgraph.sdk import InputError, Table
 from fitgraph.tables import codes
 from fitgraph.tables.building import in_stored_order
@@ -104,7 +106,7 @@ def _lines(data: pa.Table, guard: bool) -> _Lines:
                 plain = plain and not _in_rows(is_ascii, cells).false_count
             spelled = _quoted(safe)
         text.add(spelled, cells, gap, ending)
-    return _Lines([*text.joined(data.num_rows)], guarded, plain)
+    return _Lines(text.joined(data.num_rows), guarded, plain)
 
 
 class _Text:
@@ -130,16 +132,21 @@ class _Text:
                 self._keep(pa.repeat(end, 1)),
             ]
 
-    def joined(self, n_rows: int) -> Iterator[pa.Buffer]:
+    def joined(self, n_rows: int) -> list[pa.Buffer]:
         """A gather makes whole lines, three times as fast as joining columns of strings."""
         pieces, step = pa.concat_arrays(self._pieces), max(1, _GATHERED_PIECES // len(self._slots))
-        for start in range(0, n_rows, step):
+
+        def lines_from(start: int) -> pa.Buffer:
             places = np.empty((min(step, n_rows - start), len(self._slots)), np.int32)
             for i, slot in enumerate(self._slots):
                 places[:, i] = slot if isinstance(slot, int) else slot[start : start + step]
             taken = pc.take(pieces, from_numpy(places.ravel()), boundscheck=False)
             _, offsets, text = taken.buffers()
-            yield text[: int(np.frombuffer(offsets, np.int64)[len(taken)])]
+            return text[: int(np.frombuffer(offsets, np.int64)[len(taken)])]
+
+        # A wide table may have only one partition, and would leave the other cores idle.
+        with context.step(quiet=True):
+            return list(map_partitions(lines_from, range(0, n_rows, step)))
 
     def _keep(self, pieces: pa.Array) -> int:
         self._pieces.append(pieces)

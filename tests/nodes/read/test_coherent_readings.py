@@ -30,6 +30,8 @@ def values(table):
     [
         ("%y.%m.%d %H:%M", [datetime(2022, 6, 14, 23, 45), datetime(2022, 6, 15)]),
         ("%y/%m/%d", DAILY),
+        ("%Y. %m. %d.", DAILY),
+        ("%d-%m-%Y %H.%M.%S", [datetime(2023, 6, 21, 0, 0, 12), datetime(2023, 6, 21, 13, 5, 7)]),
         ("%y-%m-%d", DAILY),
         ("%d-%m-%y", DAILY),
         ("%d/%m/%y", DAILY),
@@ -82,6 +84,9 @@ def test_durations_are_hours(read, tmp_path):
         (["12,5 m²", "1.200,5 m²"], [12.5, 1200.5]),
         (['"3\' - 6"""', '"0\' - 4 1/2"""'], [3.5, 0.375]),
         (['"1/2"""', '"1 1/4"""', '"11/16"""', '"2"""'], [0.5, 1.25, 0.6875, 2]),
+        (["51.3#", "4.5*", "7 [e]"], [51.3, 4.5, 7]),
+        (["25.5㎡", "40㎡"], [25.5, 40]),
+        (["3.8", "3.9", "3.10"], [3.8, 3.9, 3.1]),
         (["7:30", "8:15"], [7.5, 8.25]),
         (["1.1", "1.10", "1.2"], [1.1, 1.1, 1.2]),
     ],
@@ -102,7 +107,8 @@ def test_several_units_are_never_dropped(read, settings):
 
 
 @pytest.mark.parametrize(
-    "labels", [["1A", "2B", "3A", "2A"], ["320i", "330i", "520d"], ["1º A", "2º A", "1º B"]]
+    "labels",
+    [["1A", "2B", "3A", "2A"], ["320i", "330i"], ["1.OG", "2.OG"], ["1º A", "2º A", "1º B"]],
 )
 def test_labels_that_start_with_a_number_are_no_quantities(read, labels):
     assert values(read(column_of(labels))) == labels

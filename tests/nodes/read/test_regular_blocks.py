@@ -85,6 +85,21 @@ def test_a_first_line_of_station_codes_is_no_observation(read):
             ),
             ["yyyy", "mm", "tmax degC", "rain mm", "column5"],
         ),
+        (
+            ",,Left,,,Right,\nId,X,Y,Z,X,Y,Z\n1,2.2,3,6,1,3,5\n2,3.8,7,5,0,7,5\n",
+            ["Id", "Left X", "Left Y", "Left Z", "Right X", "Right Y", "Right Z"],
+        ),
+        (
+            "Area,2022,2022,2023,2023\n,Men,Women,Men,Women\na,83.4,15,72,63\nb,46.9,41,82,80\n",
+            ["Area", "2022 Men", "2022 Women", "2023 Men", "2023 Women"],
+        ),
+        (
+            "Land,1990,2000,2010\na,1985,2010,2044\nb,1720,1890,2105\n",
+            ["Land", "1990", "2000", "2010"],
+        ),
+        ("# measured by Ann\n1 2.5 4\n2 3.5 7\n", ["column1", "column2", "column3"]),
+        ("Time:,Mass:\ns,kg\n" + BODY, ["Time:", "Mass:"]),
+        ("Unit: kg,Made by: Ann\nx,y\n1,2.5\n3,4.5\n", ["x", "y"]),
         (",name,town\n0,a,b\n1,c,d\n2,e,f\n", ["column1", "name", "town"]),
         ('"#","x","Stop"\n1,2,Logged\n' + "2,5\n" * 12, ["#", "x", "Stop"]),
     ],
@@ -276,3 +291,29 @@ def test_last_rows_under_another_unit_are_left_out(read):
 def test_a_lone_figure_above_the_notes_goes_with_them(read):
     rows = "".join(f" 195{x} {y} {-y} {x / 4}\n" for x, y in zip(X, Y, strict=True))
     assert read(rows + " -99.99\n Index of the sea's warmth\n").n_rows == 6
+
+
+def test_settings_as_wide_as_the_table_are_neither_names_nor_rows(read):
+    with step():
+        table = read("Name:,Light\n\nBinning:,Sum\nBins:,0\n\n" + BODY)
+    assert cells(table) == {"column1": X, "column2": Y}
+
+
+def test_a_second_return_at_each_line_end_sets_nothing_apart(read):
+    text = "Sample,Before,,After,\n,Mass,Temp,Mass,Temp\na,1,20,2,30\nb,2,21,3,33\n"
+    assert cells(read(text.replace("\n", "\r\r\n"))) == cells(read(text))
+
+
+def test_the_dashes_under_aligned_names_show_the_columns(read):
+    text = (
+        "Product Name    Unit Price Units In Stock\n--------------- ---------- --------------\n"
+        "Chai                 18.00             39\nAniseed Syrup        10.00             13\n"
+        "Dried Red Pears      30.00             15\n"
+    )
+    assert read(text).names == ["Product Name", "Unit Price", "Units In Stock"]
+
+
+def test_spaced_tables_under_titles_of_one_word_are_told_apart(read):
+    nodes = "".join(f"{x} {y} {x + 1}\n" for x, y in zip(X, Y, strict=True))
+    with pytest.raises(InputError, match="more than one table"):
+        read(f"[NODES]\nid x y\n{nodes}[PIPES]\nid u v\n{nodes}")

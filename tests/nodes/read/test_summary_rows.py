@@ -22,6 +22,7 @@ STATISTICS = {
     "Range": ("Vaihteluväli", lambda values: max(values) - min(values)),
     "Q1": ("Alakvartiili", lambda values: statistics.quantiles(values, method="inclusive")[0]),
     "Q3": ("Yläkvartiili", lambda values: statistics.quantiles(values, method="exclusive")[2]),
+    "Geomean": ("Geometrinen", statistics.geometric_mean),
     "N": ("Lukumäärä", len),
     "Skew": ("Vinous", lambda values: statistics.mean(values) / statistics.median(values) - 1),
 }
@@ -52,7 +53,7 @@ def text_of(rows):
     "which",
     [
         *("Total", "Mean", "SD", "Median", "Mean SD", "Min Max", "Max Min Range", "Median Q1 Q3"),
-        *("Min Max Mean", "Total Mean", "N Mean Median SD Min Max", "Mean SD Skew"),
+        *("Min Max Mean", "Total Mean", "N Mean Median SD Min Max", "Mean SD Skew", "Geomean"),
     ],
 )
 def test_statistics_of_a_table_are_left_out_in_any_language(read, which, in_english, on_top):
@@ -93,6 +94,16 @@ def test_the_statistics_of_growing_groups_are_those_of_each_alone():
             "Item,Width,Cost\nNorth,,\na,12,7.5\nb,31,2.25\nSum,43,9.75\nSouth,,\nc,17,4.5\n"
             "d,55,8.75\nSum,72,13.25\n",
             [12, 31, 17, 55],
+        ),
+        (
+            "Site,Width,Mean\na,10,12.4\nb,30,15.1\nc,20,9.8\nRidge Total,60,12.88\nd,15,18.2\n"
+            "e,25,21.7\nValley Total,40,20.39\nGrand Total,100,15.89\n",
+            [10, 30, 20, 15, 25],
+        ),
+        (
+            "Item,Width,Cost\na,12,540\nb,35,980\nSous-total A,,1520\nc,22,418\nd,95,4560\n"
+            "Sous-total B,,4978\nTotal HT,,6498\nTVA 20 %,,1299.6\nTotal TTC,,7797.6\n",
+            [12, 35, 22, 95],
         ),
         ("Spot,Width,y\na,12,7\nb,31,2\nc,17,4\nMean ± SD,20 ± 9.8,4.3 ± 2.5\n", [12, 31, 17]),
     ],

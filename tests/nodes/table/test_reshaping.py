@@ -13,9 +13,9 @@ from fitgraph import nodes
 from fitgraph.reading.sources import cutting
 from fitgraph.runtime.context import step
 from fitgraph.sdk import InputError, Table
-from fitgraph.tables import quantiles, steps
+from fitgraph.tables import building, quantiles, steps
 from fitgraph.tables import table as table_module
-from fitgraph.tables.columns import to_floats, with_levels
+from fitgraph.tables.columns import with_levels
 from fitgraph_nodes.read.readers import enter_table, read_csv, read_dataset
 from fitgraph_nodes.table import _groups, _join, _ranks
 from fitgraph_nodes.table.columns import add_column
@@ -207,7 +207,7 @@ def test_fills_reach_across_partitions(table, frame):
 
 
 def quantiles_of(values, shares):
-    return quantiles.quantiles(table_of(x=values), lambda p: to_floats(p.read()[0]), shares)
+    return quantiles.quantiles(table_of(x=values), lambda p: p.read()[0], shares)
 
 
 @pytest.mark.parametrize("sorted_whole", [0, 1000])
@@ -326,3 +326,33 @@ def test_summaries_at_odd_addresses_merge_without_complaint(capfd):
     sent = pa.table(list(map(as_from_a_cluster, summary.columns)), summary.column_names)
     assert plan.merged([sent]).column("sum:x").to_pylist() == [3, 5]
     assert not capfd.readouterr().err
+
+
+def test_a_large_stack_shares_its_cells_and_is_like_a_copied_one(monkeypatch):
+    monkeypatch.setattr(building, "_SHARED_CELLS", 1000)
+    size = 80_000
+    table = table_of(x=np.arange(size, dtype=float), gappy=np.resize([1, np.nan, 4], size))
+    table = fill_missing(table, "gappy", "mean")
+    odd = filter_rows(table, "x % 2 == 1")
+    stack = stack_tables(odd, table, odd)
+    expected = pd.concat([odd.to_pandas(), table.to_pandas(), odd.to_pandas()], ignore_index=True)
+
+    assert stack.nbytes == 0
+    assert_frame_equal(stack.to_pandas(), expected)
+    assert_frame_equal(
+        sort_rows(filter_rows(stack, "x < 9"), "x").to_pandas(),
+        expected[expected.x < 9].sort_values("x").reset_index(drop=True),
+    )
+    assert steps.observed(stack, ["gappy"]).collect()["gappy"].null_count == 26_667 + 2 * 13_334
+
+
+@pytest.mark.parametrize("method", ["mean", "median"])
+def test_a_fill_ignores_whatever_missing_cells_store(method):
+    values = np.random.default_rng(0).lognormal(size=120_001)
+    gaps = np.arange(len(values)) % 7 == 0
+    stored = pa.array(
+        np.where(gaps, np.resize([np.inf, 1.0, np.nan], len(values)), values), mask=gaps
+    )
+    chunks = pa.chunked_array([stored[:13], stored[13:13], stored[13:70_003], stored[70_003:]])
+    filled = fill_missing(Table.from_arrow(pa.table({"x": chunks})), "x", method)
+    assert cells(filled)["x"][0] == pytest.approx(getattr(np, method)(values[~gaps]), rel=1e-14)

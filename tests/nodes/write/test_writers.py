@@ -14,6 +14,7 @@ from fitgraph.runtime.context import step
 from fitgraph.sdk import InputError
 from fitgraph_nodes.read.readers import read_csv, read_dataset, read_excel, read_parquet
 from fitgraph_nodes.table.order import shuffle_rows
+from fitgraph_nodes.table.rows import filter_rows
 from fitgraph_nodes.write.writers import write_csv, write_excel, write_parquet
 from tests.nodes.read.reading import cells
 from tests.support import table_of
@@ -107,6 +108,17 @@ def test_formulas_stay_text_in_a_workbook(tmp_path):
     assert [cell.value for cell in sheet["A"]] == ["=name", *FORMULAS["=name"]]
     assert {cell.data_type for cell in sheet["A"]} == {"s"}
     assert (sheet["B2"].value, sheet["B2"].data_type) == (-1.5, "n")
+
+
+def test_parquet_keeps_repeated_text_as_text_and_holds_none_that_was_left_out(tmp_path):
+    (tmp_path / "in.csv").write_text("who,n\n" + "Ann,1\nSecret,2\n,3\nBo,4\n" * 9000, "utf-8")
+    kept = filter_rows(read_csv(tmp_path / "in.csv"), "n != 2")
+    path = write_parquet(shuffle_rows(kept), tmp_path / "out.parquet")
+
+    assert pq.read_table(path).equals(shuffle_rows(kept).collect())
+    assert pq.read_schema(path).field("n").metadata == kept.schema.field("n").metadata
+    stored = pq.read_table(path, read_dictionary=["who"])["who"].combine_chunks()
+    assert sorted(stored.dictionary.to_pylist()) == ["Ann", "Bo"]
 
 
 def test_parquet_is_readable_by_pyarrow(tmp_path):

@@ -15,6 +15,7 @@ FIXED = re.compile(r"at [0-9]{1,6}(?:, ?[0-9]{1,6})*")
 _WORD = re.compile(r"\S+")
 _PHRASE = re.compile(r"\S+(?: \S+)*")
 _COMMENT_MARK = re.compile(r"\s*(?:[#%!*;]+|//)")
+_PROSE = {"by", "the", "from", "with", "and", "for"}
 _HEADER_LINES = 4
 _NEAR = 3
 
@@ -67,7 +68,7 @@ def fixed_separator(rows: Sequence[Row], lines: Sequence[str]) -> str | None:
     widths = {len(row.cells) for row in block}
     if len(widths) == 1 and len(above.split()) <= min(widths):
         return None
-    spans = _spans(body)
+    spans = _spans([*body, *_underlining(above)])
     if len(widths) == 1 and not min(widths) < len(spans) == len(above.split()):
         return None
     if len(spans) != len(above.split()):
@@ -77,6 +78,11 @@ def fixed_separator(rows: Sequence[Row], lines: Sequence[str]) -> str | None:
     if len(spans) < max(2, min(widths)) or run_together:
         return None
     return "at " + ",".join(str((a[1] + b[0] + 1) // 2) for a, b in pairwise(spans))
+
+
+def _underlining(line: str) -> list[str]:
+    """The line, if it has a stretch of dashes for each column."""
+    return [line] if re.fullmatch(r"\s*[-=]+(?: +[-=]+)+\s*", line) else []
 
 
 def _starts(line: str) -> set[int]:
@@ -106,9 +112,9 @@ def with_names_in_place(rows: list[Row], lines: Sequence[str]) -> list[Row]:
     data = [row for row in data if len(row.cells) == width]
     values = len(data[len(data) // 2].value_places)
     data = list(dropwhile(lambda row: 3 * len(row.value_places) < values, data))  # such as titles
-    spans = _spans(
-        [lines[row.line - 1] for i, row in enumerate(data) if row.line == data[0].line + i]
-    )
+    gap = next((i for i in range(1, len(data)) if not data[i].follows(data[i - 1])), None)
+    body = [lines[row.line - 1] for row in data[:gap]]
+    spans = _spans([*body, *_underlining(lines[max(0, data[0].line - 2)])])
     first = rows.index(data[0])
     placed: dict[int, list[str]] = {}
     above = [
@@ -122,7 +128,7 @@ def with_names_in_place(rows: list[Row], lines: Sequence[str]) -> list[Row]:
             break
         if text != line and len(text.split()) == width + 1:
             text = re.sub(COMMENT_KEY, "", text.lstrip())
-        if placed and not all(map(str.strip, lines[rows[i].line : rows[min(placed)].line])):
+        if placed and not all(map(str.strip, lines[rows[i].last_line : rows[min(placed)].line])):
             break
         words, phrases = text.split(), _PHRASE.findall(text)
         indented = len(spans) == width and len(text) - len(text.lstrip()) > spans[0][1] + _NEAR
@@ -130,7 +136,7 @@ def with_names_in_place(rows: list[Row], lines: Sequence[str]) -> list[Row]:
             below = next(iter(placed.values()), [])
             if text != line and complete and 3 * sum(map(is_unit, below)) > width > 2:
                 placed = {place: ["#"] for place in placed}  # Those were the units of these names.
-            elif text != line and (complete or any(map(is_value, words))):
+            elif text != line and (complete or any(map(is_value, words)) or _PROSE & {*words}):
                 break
             cells = words if len(words) == width else phrases
             complete = len(set(cells)) == width or text != line

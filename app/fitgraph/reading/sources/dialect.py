@@ -86,10 +86,13 @@ def split_rows(lines: Sequence[str], separator: str) -> Iterator[tuple[int, int,
 
 def rows_of(lines: Sequence[str], starts: Sequence[int], separator: str, line: int) -> list[Row]:
     """`starts` holds each line's byte offset, and `line` is the number of the first."""
-    return [
-        Row(line + first, cells, starts[first], line + last, lines[first].startswith('"'))
-        for first, last, cells in split_rows(lines, separator)
-    ]
+    rows = []
+    for first, last, cells in split_rows(lines, separator):
+        # Programs on Windows often end lines with two returns, which is no blank line.
+        doubled = lines[last].endswith("\r") and "".join(lines[last + 1 : last + 2]) == "\r\n"
+        quoted = lines[first].startswith('"')
+        rows.append(Row(line + first, cells, starts[first], line + last + doubled, quoted))
+    return rows
 
 
 class _Fit(NamedTuple):
@@ -174,7 +177,8 @@ def _one_column(lines: Sequence[str], separator: str) -> bool:
         return False
     header = lines[-len(values) - 1].strip() if 0 < len(values) < len(lines) else ""
     if separator == SPACES and not values:  # Such as "Room 1" or "12 kg", under a single word.
-        return " " not in lines[0].strip() and "\t" not in lines[0] and "  " not in lines[-1]
+        columns = "  " in lines[-1] or kinds_of(lines[-1].split()).count("n") > 2
+        return " " not in lines[0].strip() and "\t" not in lines[0] and not columns
     spaced_dates = separator == SPACES and kinds["date"] > 0
     return bool(values) and not kinds["text"] and (separator not in header or spaced_dates)
 

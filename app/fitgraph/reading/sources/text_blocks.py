@@ -136,7 +136,7 @@ class TextBlock(Struct, frozen=True):
             if len(cells) != width:
                 row = Row(0, cells, 0, 0)
                 if len(cells) < form.required or row.used > width:
-                    if row.comment:
+                    if row.comment or row.ruled:
                         continue
                     raise self._ragged(index, row)
                 cells += [""] * (width - len(cells))

@@ -49,7 +49,7 @@ PADDED_THOUSAND = "padded thousand"
 YEAR_SPAN = "year span"
 # Dates that are not at the start or end of a month.
 WITHIN_MONTH = "within month"
-# A cell such as 1.10 in a column that also holds 1.1, and so numbers sections and not amounts.
+# A cell such as 1.10 in a column that also holds 1.1 or 1.9, and so may number sections.
 TWIN = "twin"
 # Clock cells that only a duration explains (30:00), and those written like one (7:30).
 OVER_A_DAY, UNPADDED_HOUR = "over a day", "unpadded hour"
@@ -186,4 +186,5 @@ def _twins(shapes: Shapes) -> Mask:
     marked = set(filter(_MARKED_SECTION.fullmatch, set(cells)))
     if any(int(cell.partition(".")[2]) > _MOST_SECTIONS for cell in marked):
         return np.zeros(0, np.bool_)
-    return np.array([cell.endswith("0") and cell[:-1] in marked for cell in cells])
+    twins = {f"{cell}0" for cell in marked} | {f"{c[:-1]}10" for c in marked if c.endswith(".9")}
+    return np.array([cell in twins for cell in cells])

@@ -45,6 +45,7 @@ _FILLED = frozenset(Look) - MISSING
 # Fewer leading zeros than this could as well be slips among numbers as codes.
 _SHARE_OF_CODES = 0.05
 _BIRTH = r"(?i)birth|born|(?<![a-z])dob(?![a-z])|gebo|geburt|naiss|na[sc]c?i[mt]"
+_LABEL_LETTER = r"(?![kM])[A-Za-z]"  # 5k and 2M are amounts.
 _AS_TEXT = "list the column in text_columns"
 _TYPES = {"number": pa.float64(), "text": pa.string(), "boolean": pa.bool_(), "date": pa.date32()}
 _TEXT_OR_NUMBERS = "List the column in text_columns or in number_columns."
@@ -182,7 +183,7 @@ def _quantities(evidence: Evidence) -> int:
     units = _measured_in(evidence)
     if units and all(map(is_unit, units)):
         return evidence.counts[Look.MEASURE]
-    worded = [unit for unit in units if len(units) == 1 or len(unit) > 1 or not unit.isalpha()]
+    worded = [unit for unit in units if not re.fullmatch(_LABEL_LETTER, unit)]
     return max((evidence.counts[Measure(unit)] for unit in worded), default=0)
 
 
@@ -287,7 +288,7 @@ def _not_a_number(evidence: Evidence) -> BadCell | None:
         if len(units := _measured_in(evidence)) > 1:
             complaint = f"is in one of several units: {listing(units, 3)}. Convert them to one"
             return BadCell(first, f"{complaint}, or {_AS_TEXT}.", (_TEXT,))
-        complaint = "is a number with a unit. List the column in number_columns to drop the unit"
+        complaint = "has a unit or a mark. List the column in number_columns to drop that"
         return BadCell(first, f"{complaint}, or in text_columns.", (_NUMBERS, _TEXT))
     if first.text == UNCALCULATED:
         complaint = "is a formula that was never calculated. Open the workbook and save it again."
@@ -314,7 +315,7 @@ def _mixed_units(evidence: Evidence) -> BadCell | None:
 def _stray_code(evidence: Evidence) -> BadCell | None:
     if evidence.count(DIGITS) < evidence.count(_FILLED):
         cell = evidence.first.get(TWIN)
-        complaint = "also occurs without its last zero, as the numbers of sections do."
+        complaint = "ends in a zero that seems to count, as in the numbers of sections or versions."
     else:
         cell = evidence.first.get(Look.PADDED)
         complaint = "starts with a zero, as codes do, among cells that look like numbers."
@@ -389,10 +390,13 @@ def _date_rule(
     )
     if not problem and ordered and len(fitting) > 1:
         choices = " or ".join(f'"{order}"' for order in fitting)
+        maybe_codes = "like a version" in evidence.date_traits
+        choices += f", or {_AS_TEXT}" if maybe_codes else ""
         problem = _problem(
             evidence.first.get(Look.DATE if "year first" in fitting else TWO_READINGS),
             f"is an ambiguous date: more than one order fits. Set date_order to {choices}.",
             *(("date_order", order) for order in fitting),
+            *([_TEXT] if maybe_codes else []),
         )
     rule = Rule("date", "date", order=order, timed="hour" in evidence.date_traits, problem=problem)
     example = evidence.first.get(Look.DATE)

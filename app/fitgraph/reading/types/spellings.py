@@ -73,9 +73,10 @@ _NUMBER = (
 # How a spreadsheet's accounting format writes zero.
 _NIL = rf"({_CURRENCY})\s*+-|-\s*+({_CURRENCY})"
 _MEASURE = (
-    r"(?P<amount>[-+−]?[0-9](?:[0-9.,]|\s(?=[0-9]{3}\b))*+)\s?(?!(?:st|nd|rd|th)$|[ºª][ ]?[^CF])"
-    r"(?P<unit>(?:[^\W\d_]|[°/ ]){1,12}+(?:(?<=[mt])[23])?|[\"'])"
-    r"|[<>≤≥~≈]=? ?-?[0-9.,]++|-?[0-9][0-9.,]*+ ?(?:[*†#]+|\[\w+\])"
+    r"(?P<amount>[-+−]?[0-9](?:[0-9.,]|\s(?=[0-9]{3}\b))*+)(?<!\.)\s?"
+    r"(?!(?:st|nd|rd|th)$|[ºª][ ]?[^CF])"
+    r"(?:(?P<unit>(?:[^\W\d_]|[°℃℉㌀-㏿/ ]){1,12}+(?:(?<=[mt])[23])?|[\"'])"
+    r"|(?P<footnote>[*†#]+|\[\w+\]))|[<>≤≥~≈]=? ?-?[0-9.,]++"
 )
 _UNIT = (
     r"(?:[kmcµμnMG]?(?:g|m|s|l|L|V|A|W|Wh|Pa|Hz|J|N|mol|bar)|hPa|°?[CFK]|°|deg ?[CF]?|degrees?|%"
@@ -120,16 +121,17 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?"
 _TIME = (
-    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)"
-    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?(?:[ \u202f]?(?P<half>[ap])m)?"
+    r"(?:(?:T|,? +)(?P<hour>\d\d?)(?P<colon>:|\.(?=\d\d\.))(?P<minute>\d\d)"
+    r"(?:(?P=colon)(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?"
+    r"(?:[ \u202f]?(?P<half>[ap])m)?"
     r" ?(?:Z|UTC|GMT)?(?:(?P<east>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
 _HINT_OF_DATE = (
     rf"\d[-/M年]\d|\d\. ?\d\d?\.|(?:{'|'.join(m[:3] for m in MONTHS)}).*\d|^\d{{4}}[-/ ][a-z]"
 )
 _DATES = (
-    r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
-    rf"(?P<first>\d\d?)(?P<mark>[-/]|\. ?)(?P<middle>\d\d?)(?P=mark){_YEAR}",
+    r"(?P<year>\d{4})(?P<mark>[-/]|\. ?)(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)\.?",
+    rf"(?P<first>\d\d?)(?P<mark>[-/]|\. ?)(?P<middle>\d\d?)(?P=mark){_YEAR}\.?",
     rf"{_DAY}[-/ ]?{_MONTH}(?:, |[-/ ])?{_YEAR}",
     rf"{_MONTH}[-/ ]{_DAY}(?:, |[-/ ]){_YEAR}",
     rf"(?P<year>\d{{4}})[-/ ]{_MONTH}(?:[-/ ]{_DAY})?",
@@ -172,7 +174,7 @@ def form_of(cell: str) -> Form:
     if match_date(text):
         return Form(Look.DATE)
     if measure := re.fullmatch(_MEASURE, text):
-        return Form(Look.MEASURE, (measure["unit"] or "").strip())
+        return Form(Look.MEASURE, "*" if measure["footnote"] else (measure["unit"] or "").strip())
     if length := re.fullmatch(_FEET, text):
         return Form(Look.MEASURE, "'" if length[2] else '"')
     if re.fullmatch(_CLOCK, text):
