@@ -61,7 +61,7 @@ def test_spellings(read, written, expected):
         (["2.104", "852"], 'line 2, column "x": "2.104" could hold a decimal mark'),
         (["852", "2,104"], 'line 3, column "x": "2,104" could hold a decimal mark'),
         (["1.5", "2.5", "3,5"], '"3,5" is not a number with the decimal mark "."'),
-        (["12 kg", "13 kg"], "is a number with a unit"),
+        (["12 kg", "13 kg"], "has a unit"),
         (["<0.5", "<0.5", "1.2"], '"<0.5" is not a number'),
         (["$5", "€6"], "not in the same unit"),
         (["12%", "0.5"], "not in the same unit"),
