@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 import stat
 import time
 from collections.abc import Iterator
@@ -113,6 +112,8 @@ def discard_unfinished() -> None:
 def _discard(path: Path) -> None:
     with suppress(OSError):
         if path.is_dir():
+            import shutil
+
             shutil.rmtree(path, ignore_errors=True)
         else:
             path.unlink()

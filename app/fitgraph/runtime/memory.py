@@ -41,7 +41,7 @@ def reserve(nbytes: float, what: str, remedy: str) -> None:
 
     `what` opens the message, as in "The text of this sheet", and `remedy` is its last sentence.
     """
-    if nbytes < SMALL_BYTES or nbytes <= room():
+    if nbytes < SMALL_BYTES or _surely_fits(nbytes) or nbytes <= room():
         return
     if nbytes <= budget():
         _release_spare()
@@ -64,7 +64,7 @@ class Tally:
         """Count a result that has been made. `more_to_come` says how many like it will follow."""
         self._unchecked += nbytes
         self._latest.append(nbytes)
-        if self._unchecked < SMALL_BYTES:
+        if self._unchecked < SMALL_BYTES or _surely_fits(nbytes * more_to_come):
             return
         left = room()
         # Results that share their memory with older ones have a size, but take nothing.
@@ -88,6 +88,15 @@ def size_of(values: Iterable[object]) -> int:
     )
 
 
+def _surely_fits(nbytes: float) -> bool:
+    """Going by the most that was ever used spares nearly every run the import of psutil."""
+    if sys.platform != "linux" or _address_limit() is not None:
+        return False
+    import resource
+
+    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss + nbytes < budget()
+
+
 def room() -> int:
     """The bytes that this process may still take."""
     import psutil
@@ -109,9 +118,11 @@ def budget() -> int:
 
 @cache
 def _machine_bytes() -> int:
-    import psutil
+    if sys.platform != "linux":
+        import psutil
 
-    sizes = [int(psutil.virtual_memory().total)]
+        return int(psutil.virtual_memory().total)
+    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
             sizes.append(int(Path(path).read_bytes()))
