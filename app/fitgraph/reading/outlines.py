@@ -1,6 +1,5 @@
 """What the search for summary rows sees of a table: some numbers, and how each row is labelled."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -9,10 +8,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fitgraph.numerics.arrays import Floats
+from fitgraph.reading.blocks import amounts
 from fitgraph.reading.types.rules import Rule
-from fitgraph.reading.types.spellings import TOTAL_WORDS, Look, amount_in, form_of, likely_number
+from fitgraph.reading.types.shapes import Shapes
+from fitgraph.reading.types.spellings import TOTAL_WORDS, Look
 from fitgraph.tables import codes
-from fitgraph.tables.columns import Mask, kind_of, to_floats
+from fitgraph.tables.columns import Mask, from_strings, kind_of, to_floats
 
 # The bits of evidence that a row's label gives.
 MISPLACED = 15  # any of the words below, among numbers or dates
@@ -41,7 +42,6 @@ _WORDS = {
     **dict.fromkeys(_MEANS.split(), MEAN),
     **dict.fromkeys(TOTAL_WORDS, TOTAL),
 }
-_DIGIT = re.compile("[0-9]")
 _PUNCTUATION = str.maketrans(dict.fromkeys("-.,:;()[]*%=/", " "))
 
 
@@ -60,7 +60,7 @@ def columns_to_examine(rules: Mapping[str, Rule]) -> list[str]:
 
 
 def outline(arrays: Mapping[str, pa.Array], rules: Mapping[str, Rule]) -> Outline:
-    numbers = np.column_stack([_numbers(arrays[n]) for n in arrays if rules[n].meant == "number"])
+    numbers = np.array([_numbers(arrays[n]) for n in arrays if rules[n].meant == "number"]).T
     numbers[~(np.abs(numbers) < 1e100)] = np.nan
     marks = np.full(len(numbers), COMMON)
     for name, array in arrays.items():
@@ -78,33 +78,40 @@ def _numbers(cells: pa.Array) -> Floats:
     """A column that is in doubt, such as one with units, still shows which rows add up."""
     if kind_of(cells.type) == "number":
         return to_floats(cells)
-    texts, rows = _distinct(cells)
-    return np.array([likely_number(amount_in(text)) for text in texts], np.float64).take(rows)
+    distinct, rows = _distinct(cells)
+    shapes = Shapes(distinct)
+    if any(form.look is Look.MEASURE for form in shapes.forms):
+        shapes = Shapes(amounts(distinct))
+    with_point = shapes.numbers(".")
+    return np.where(np.isnan(with_point), shapes.numbers(","), with_point).take(rows)
 
 
-def _distinct(cells: pa.Array) -> tuple[list[str], NDArray[np.integer]]:
-    """The texts, and each row's place among them."""
+def _distinct(cells: pa.Array) -> tuple[pa.Array, NDArray[np.integer]]:
+    """The texts and then an empty one, and each row's place among them."""
     coded = cells if codes.is_coded(cells) else cells.dictionary_encode()
-    texts = [text or "" for text in coded.dictionary.to_pylist()] + [""]
+    texts = pa.concat_arrays([coded.dictionary, from_strings([""])])
     return texts, codes.integers(coded.indices, missing=len(texts) - 1)
 
 
 def _label_marks(cells: pa.Array, meant: str) -> NDArray[np.int64]:
-    labels, rows = _distinct(cells)
-    counts, lengths = np.bincount(rows, minlength=len(labels)), np.array(list(map(len, labels)))
+    """Labels are judged by their shapes, of which even a million ids have few."""
+    distinct, rows = _distinct(cells)
+    shapes, counts = Shapes(distinct), np.bincount(rows, minlength=len(distinct))
+    labels, own = shapes.distinct, counts == 1
+    lengths, named = shapes.spread(list(map(len, labels))), shapes.spread(_named(labels))
+    named[(named == COUNTED) & ~own] = PLAIN
     traits = [lengths == 0]
     if meant == "text":
-        traits += [lengths, counts == 1, np.array([":" in label for label in labels])]
-        traits.append(np.array([bool(_DIGIT.search(label)) for label in labels]))
-        named = _named(labels, counts)
+        traits += [lengths, own, shapes.spread([":" in label for label in labels])]
+        traits.append(shapes.spread(["9" in label or "0" in label for label in labels]))
         named[(2 * counts > len(rows)) | (lengths > _LONGEST_LABEL)] = PLAIN
         if counts[named > PLAIN].sum() >= _MOST_NAMED * len(rows):
             named[:] = PLAIN
+        named[(named == PLAIN) & ~own] = COMMON
     else:
-        words = np.array([form_of(label).look in (Look.WORDS, Look.TOTAL) for label in labels])
-        named = np.where(words, np.where(_named(labels, counts) > PLAIN, MISPLACED, NAMED), PLAIN)
+        words = shapes.where(lambda form: form.look in (Look.WORDS, Look.TOTAL))
+        named = np.where(words, np.where(named > PLAIN, MISPLACED, NAMED), COMMON)
     odd = _in_the_minority(np.array(traits)[:, rows])
-    named[(named == PLAIN) & ((counts > 1) | (meant != "text"))] = COMMON
     return np.asarray(np.where(odd, np.maximum(named[rows], ODD), named[rows]))
 
 
@@ -115,9 +122,9 @@ def _in_the_minority(traits: NDArray[np.int64]) -> Mask:
     return np.asarray(unusual[2 * unusual.sum(axis=1) < traits.shape[1]].any(axis=0))
 
 
-def _named(labels: list[str], counts: NDArray[np.int64]) -> NDArray[np.int64]:
+def _named(labels: list[str]) -> list[int]:
     """The marks of labels that start with the name of a statistic, or end in that of a total."""
-    marks, text = np.full(len(labels), PLAIN), " ".join(labels)
+    marks, text = [PLAIN] * len(labels), " ".join(labels)
     if ": " not in text and _WORDS.keys().isdisjoint(text.lower().translate(_PUNCTUATION).split()):
         return marks
     for i, label in enumerate(labels):
@@ -128,6 +135,6 @@ def _named(labels: list[str], counts: NDArray[np.int64]) -> NDArray[np.int64]:
             marks[i] = TOTAL
         elif words[0] in _WORDS:
             marks[i] = _WORDS[words[0]] if len(words) == 1 else NAMED
-        elif label.partition(": ")[2].isdecimal() and counts[i] == 1:
+        elif label.partition(": ")[2].isdecimal():
             marks[i] = COUNTED
     return marks

@@ -15,6 +15,7 @@ LAST_ROWS = 12  # the most that a run of summaries may have
 # In bits: what is enough with the label's, what the figures must give for each of the first few
 # rows that are left out, and what raises a doubt.
 _ENOUGH, _OWN, _DOUBT = 13, 3.5, 5
+_BEYOND_DOUBT = 50
 _MOST_STARTS, _FEW_ROWS = 8, 4
 
 
@@ -37,7 +38,9 @@ def summary_rows(table: Outline, *, whole: bool = True) -> list[int]:
     """The places of the summaries. If the table is not `whole`, only its start is given."""
     scales = Scales(table)
     below = _below_their_rows(table, scales, whole)
-    above = _above_their_rows(table, scales) if whole else below
+    # Among few rows, the data may also pass for statistics of the statistics.
+    settled = not whole or (below.rows and len(table.marks) > NEAR_ROWS)
+    above = below if settled else _above_their_rows(table, scales)
     if below.rows and below.weight >= above.weight:
         return sorted([*below.rows, *_headings(table, below.rows)])
     # A schedule that totals no column still counts the rows of each group.
@@ -67,6 +70,8 @@ def _below_their_rows(table: Outline, scales: Scales, whole: bool) -> _Reading:
     """A chance match throws a walk off, so it is tried again with ever stricter labels."""
     walk = _Walk(table, scales, whole)
     best = walk.reading(walk.last_statistics() if whole else [])
+    if best.weight > _BEYOND_DOUBT and table.marks[: best.rows[0]].max() < ODD:
+        return best
     for least_mark in (COMMON, ODD, NAMED):
         if not (runs := walk.runs(least_mark)):
             break

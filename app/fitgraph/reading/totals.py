@@ -216,7 +216,9 @@ def _whole(readings: Sequence[Reading], reader: BlockReader) -> Outline:
         checkpoint()
         arrays = reading.arrays or dict(zip(names, reader.read(reading.block, names), strict=True))
         parts.append(outline({name: arrays[name] for name in names}, rules))
-    return Outline(*map(np.concatenate, zip(*parts, strict=True)))
+    # Sums and sorts run down the columns, so each is kept in one stretch.
+    numbers = np.concatenate([part.numbers.T for part in parts], axis=1).T
+    return Outline(numbers, np.concatenate([part.marks for part in parts]))
 
 
 def ask_about_named_totals(
