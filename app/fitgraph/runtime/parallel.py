@@ -43,7 +43,7 @@ def map_partitions(
 
     `portable` says that the function and the items are small and can be pickled, so that they
     may run on the cluster the user chose. Such a function returns its findings: a warning
-    raised on another machine would be lost.
+    raised on another machine would be lost. Without `threads`, local work stays on this thread.
     """
     _keep_freed_memory()
     context = current.get()

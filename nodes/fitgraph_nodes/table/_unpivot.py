@@ -32,6 +32,7 @@ from fitgraph_nodes.table._alike import as_type, common_field
 from fitgraph_nodes.table._origins import keeping_origins
 
 _YEAR = re.compile(r"(?<![\d.])(?:1[5-9]|2[01])\d\d(?![\d.])")
+_STRETCH = 256
 _MONTH_NAMES = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
 
 
@@ -73,7 +74,12 @@ def _each_repeated(cells: pa.ChunkedArray, times: int) -> pa.Array:
 
 
 def _in_turn(cells: pa.Array, times: int) -> pa.Array:
-    return moving.rearranged(cells, lambda values: np.tile(values, times))
+    # NumPy copies a short array slowly, so a longer stretch is made first.
+    lots = -(-times // _STRETCH)
+    tiled = moving.rearranged(
+        cells, lambda values: np.tile(np.tile(values, min(times, _STRETCH)), lots)
+    )
+    return tiled.slice(0, times * len(cells))
 
 
 def period_columns(names: Sequence[str]) -> list[str]:

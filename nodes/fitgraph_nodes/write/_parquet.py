@@ -17,7 +17,7 @@ _BATCH_ROWS = 32_768
 
 def write(table: Table, path: Path) -> None:
     fullest = max(table.partitions(), key=attrgetter("n_rows"))
-    first = fullest.head(2 * codes.SAMPLE_CELLS).read()
+    first = fullest.head(codes.SAMPLE_CELLS + 1).read()
     kinds = {name: table.kind(name) for name in table.names}
     repeating = {name for name in kinds if kinds[name] != "other" and codes.repeats(first[name])}
     texts = {name for name in kinds if kinds[name] == "text"}
