@@ -78,7 +78,7 @@ def _first_note(rows: Sequence[Row], layout: Layout) -> int:
 
 
 def _heads_values(row: Row, layout: Layout) -> bool:
-    alone = row.n_filled == 1 and row.filled[0] > 0 and row.filled[0] in layout.typed
+    alone = row.n_filled == 1 and row.filled[0] in layout.typed and 0 not in layout.typed
     return alone and len(layout.typed) > 1 and _is_words(row.cells[row.filled[0]])
 
 

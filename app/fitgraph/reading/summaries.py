@@ -15,7 +15,7 @@ LAST_ROWS = 12  # the most that a run of summaries may have
 # In bits: what is enough with the label's, what the figures must give for each of the first few
 # rows that are left out, and what raises a doubt.
 _ENOUGH, _OWN, _DOUBT = 13, 3.5, 5
-_BEYOND_DOUBT = 50
+_BEYOND_DOUBT = 50  # so that a long table need not be searched for subtotals too
 _MOST_STARTS, _FEW_ROWS = 8, 4
 
 

@@ -16,8 +16,9 @@ _BATCH_ROWS = 32_768
 
 
 def write(table: Table, path: Path) -> None:
-    fullest = max(table.partitions(), key=attrgetter("n_rows"))
-    first = fullest.head(codes.SAMPLE_CELLS + 1).read()
+    first = (
+        max(table.partitions(), key=attrgetter("n_rows")).read().slice(0, codes.SAMPLE_CELLS + 1)
+    )
     kinds = {name: table.kind(name) for name in table.names}
     repeating = {name for name in kinds if kinds[name] != "other" and codes.repeats(first[name])}
     texts = {name for name in kinds if kinds[name] == "text"}
@@ -25,7 +26,7 @@ def write(table: Table, path: Path) -> None:
     # Their ranges, by which a reader may skip row groups, seldom differ between the groups.
     measured = {f.name for f in table.schema if pa.types.is_floating(f.type)} - repeating
     # The writer has one thread, so the others code the text for it.
-    coded = partial(_with_codes, [*texts & repeating])
+    coded = partial(_with_codes, [name for name in repeating if first[name].type == pa.string()])
     with (
         pa.OSFile(str(path), "wb") as file,
         ParquetWriter(
