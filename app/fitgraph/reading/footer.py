@@ -24,6 +24,8 @@ def find_footer(
     needs them.
     """
     rows = [row for row in tail if row.used]
+    for row in rows if options.markers else ():
+        row.take_as_missing(options.markers)
     if options.footer_lines is not None:
         layout.footer = rows[max(0, len(rows) - options.footer_lines) :]
     elif not options.last_line:
@@ -40,8 +42,8 @@ def _has_figures(row: Row, layout: Layout) -> bool:
     """Whether a row is full, holds several values, or a label and a value in a column of them."""
     values = row.value_places
     labelled = any(i in layout.typed for i in values if i > row.filled[0])
-    full = row.n_filled == len(layout.names)
-    return len(values) > 1 or ((full or labelled) and len(row.cells) >= len(layout.names) > 2)
+    full = row.n_filled == len(layout.names) and row.agreement(layout.typed)[1] > 1
+    return full or len(values) > 1 or (labelled and len(row.cells) >= len(layout.names) > 2)
 
 
 def _one_table(rows: list[Row], layout: Layout, first_line: Callable[[], int]) -> list[Row]:
@@ -79,7 +81,9 @@ def _first_note(rows: Sequence[Row], layout: Layout) -> int:
 
 def _heads_values(row: Row, layout: Layout) -> bool:
     alone = row.n_filled == 1 and row.filled[0] in layout.typed and 0 not in layout.typed
-    return alone and len(layout.typed) > 1 and _is_words(row.cells[row.filled[0]])
+    return (
+        alone and "t" in row.kinds and len(layout.typed) > 1 and _is_words(row.cells[row.filled[0]])
+    )
 
 
 def _fits(row: Row, layout: Layout) -> bool:
@@ -137,7 +141,8 @@ def _is_note(row: Row, above: Row, data: Sequence[Row], layout: Layout) -> bool:
     # Words where values belong are bad cells, in a full row and if they are alike.
     if misses and len(layout.names) > 1:
         full = not (sparse or cut_short or marked) and row.n_filled > 1
-        words = {row.cells[i] for i in layout.typed if _is_words("".join(row.cells[i : i + 1]))}
+        texts = (row.cells[i] for i in layout.typed if row.kinds[i : i + 1] == "t")
+        words = set(filter(_is_words, texts))
         return apart or not full or row.used > len(layout.names) or (not hits and len(words) > 1)
     if marked and not any(re.match(_NOTE, label) for label in labels):
         return bool(layout.typed) or cut_short or row.comment or apart

@@ -71,7 +71,8 @@ def find_header(rows: Sequence[Row], profile: Profile, separator: str) -> Row | 
         return _among_words(rows, profile)
     first = profile.first_data(rows)
     header = _best_names(rows[:first], profile, separator)
-    if header and header.keyed and header is not rows[first - 1] and rows[first - 1].keyed:
+    above = rows[first - 1]
+    if header and header.keyed and header.line > 1 and above.keyed and above.valued:
         return None  # It is only one of a list of settings.
     if header and profile.long and _are_settings(rows[rows.index(header) + 1 : first], profile):
         return None
@@ -175,14 +176,14 @@ def whole_header(
         cells = cells[1:]
     while options.header_line is None:
         above = rows[top - 1] if top and rows[top].follows(rows[top - 1]) else None
-        above = None if above and above.keyed else above
         below = rows[stop] if stop + 1 < len(rows) and not options.data_line else None
         below = below if below and below.follows(rows[stop - 1]) else None
         names = {i: "".join(cells[i : i + 1]) for i in profile.used}
         distinct = len(set(names.values())) == len(names)
         unnamed = {i for i, name in names.items() if not name}
         groups = above and not above.comment and above.n_filled > 1 and above.used <= profile.fields
-        completes = above and above.n_filled > 2 and unnamed & {*above.filled}
+        naming = above and above.n_filled > 2 and ": " not in above.cells[0]
+        completes = above and naming and unnamed & {*above.filled}
         if above and groups and (completes or not distinct):
             cells, top = joined(header_cells(above), cells), top - 1
         elif below and _goes_on(rows[stop:], profile, distinct, unnamed):
@@ -276,7 +277,8 @@ def _count_off(rows: Sequence[Row], profile: Profile) -> bool:
     if _are_years(top) and (labelled or _step_evenly(top)):
         near = [values for values in others if values and all(1500 < v < 2500 for v in values)]
         even = _step_evenly(top) and not any(map(_step_evenly, others))
-        return not near or even or (len(top) > 1 and not any(map(_are_years, others)))
+        like_them = (all if even else any)(map(_are_years, others))
+        return not near or (len(top) > 1 and not like_them)
     fractions = not all(value.is_integer() for values in others for value in values)
     named = (labelled and len(top) > 4) or (fractions and top == list(range(len(top))))
     return named and _step_evenly(top) and not any(map(_step_evenly, others))

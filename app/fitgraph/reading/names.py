@@ -38,6 +38,8 @@ def _at_group_starts(upper: Sequence[str], lower: Sequence[str]) -> Sequence[str
     """Move names that are centred over groups of columns, which show by their names repeating."""
     again = next((name for name, count in Counter(lower).items() if name and count > 1), None)
     edges = [*(i for i, name in enumerate(lower) if name == again), len(lower)]
+    if any(a and b for a, b in zip(upper[: edges[0] + 1], lower, strict=False)):
+        return upper  # A group has started already.
     moved = list(upper[: edges[0]])
     for start, stop in pairwise(edges):
         if len(over := list(filter(None, upper[start:stop]))) != 1:

@@ -135,6 +135,6 @@ def _named(labels: list[str]) -> list[int]:
             marks[i] = TOTAL
         elif words[0] in _WORDS:
             marks[i] = _WORDS[words[0]] if len(words) == 1 else NAMED
-        elif label.partition(": ")[2].isdecimal():
+        elif (count := label.partition(": ")[2]).isdecimal() and len(count) < 4:  # and no year
             marks[i] = COUNTED
     return marks

@@ -86,9 +86,8 @@ class Row:
 
     @property
     def keyed(self) -> bool:
-        """Whether it states something of the table, as "Unit:,kg" and "Plate: 1,Run: 2" do."""
-        pairs = (re.search(": |：", self.cells[i]) for i in self.filled)
-        return self.cells[0].rstrip().endswith(":") or (self.n_filled > 1 and all(pairs))
+        """Whether it states something of the table, as "Unit:,kg" does."""
+        return self.cells[0].rstrip().endswith(":")
 
     @property
     def ruled(self) -> bool:
@@ -98,6 +97,12 @@ class Row:
     @property
     def excerpt(self) -> str:
         return f'"{shortened(" ".join(" ".join(self.cells).split()), 30)}"'
+
+    def take_as_missing(self, markers: Sequence[str]) -> None:
+        pairs = zip(self.cells, self.kinds, strict=True)
+        self.kinds = "".join(
+            "?" if kind == "t" and cell.strip(PADDING) in markers else kind for cell, kind in pairs
+        )
 
     def agreement(self, typed: Mapping[int, str]) -> tuple[int, int]:
         """How many cells are, and are not, of the kind that their column holds."""

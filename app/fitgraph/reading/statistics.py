@@ -104,7 +104,7 @@ class Scales:
         mean, sd, least, most = (known[:, None, [place]] for place in range(_MEAN, _SD + 3))
 
         # Summaries may be those of figures that were not yet rounded.
-        slack = 0.75 * self.unit * np.sqrt(np.where(summed, count, 1 / count))
+        slack = self.unit * np.where(summed, np.sqrt(count) / 2, 0.75 / np.sqrt(count))
         slack = np.minimum(slack, np.where(marks >= NAMED, 0.05, 0.01) * sizes)
         slack[:, :, _QUANTILES] = 0
         hits = error <= np.minimum(_unit(values), self.unit) / 2 + slack + 1e-9 * sizes
@@ -130,11 +130,14 @@ class Scales:
         telling = (beyond | varied | (marks > MEAN)) & (sizes > 0) & ~twin
         bits = np.where(hits & telling & (bits > 0), bits, 0)
 
-        # A quantile is mostly some row's own figure, and one copy of a row explains them all.
-        copied = (same | np.isnan(values)).all(axis=2).sum(axis=1, keepdims=True) > 1
+        # Repeating one row explains all its figures at once. On a plateau it shows nothing.
+        copies = (same | np.isnan(values)).all(axis=2).sum(axis=1, keepdims=True) - 1
+        repeats = (values[:, 0] == table.numbers[rows - 1]).all(axis=1, keepdims=True)
+        level = ((copies > 1) | repeats) & (marks[..., 0] < NAMED)
+        limit = np.where(level, 0, np.where(copies, np.log2(len(near)) + 4, np.inf))
         scores = np.where(_may_be(hits, misses, marks[..., 0]) | summed.T, bits.sum(axis=-1), 0)
         quantiles = scores[..., _QUANTILES]
-        np.minimum(quantiles, np.log2(len(near)) + 4, out=quantiles, where=copied)
+        np.minimum(quantiles, limit, out=quantiles)
         scores -= 2.5 * np.log2(1 + misses.sum(axis=-1)) + costs
         scores[..., _MEAN] += 3 * (table.marks[rows] == MEAN)
         return np.asarray(np.maximum(scores.max(axis=-1), _sums_and_means(bits, misses)))

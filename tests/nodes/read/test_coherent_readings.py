@@ -85,6 +85,7 @@ def test_durations_are_hours(read, tmp_path):
         (['"3\' - 6"""', '"0\' - 4 1/2"""'], [3.5, 0.375]),
         (['"1/2"""', '"1 1/4"""', '"11/16"""', '"2"""'], [0.5, 1.25, 0.6875, 2]),
         (["51.3#", "4.5*", "7 [e]"], [51.3, 4.5, 7]),
+        (["20º C", "21º C"], [20, 21]),
         (["25.5㎡", "40㎡"], [25.5, 40]),
         (["3.8", "3.9", "3.10"], [3.8, 3.9, 3.1]),
         (["7:30", "8:15"], [7.5, 8.25]),
@@ -108,7 +109,14 @@ def test_several_units_are_never_dropped(read, settings):
 
 @pytest.mark.parametrize(
     "labels",
-    [["1A", "2B", "3A", "2A"], ["320i", "330i"], ["1.OG", "2.OG"], ["1º A", "2º A", "1º B"]],
+    [
+        ["1A", "2B", "3A", "2A"],
+        ["320i", "330i"],
+        ["1A", "1C"],
+        ["1*", "3*"],
+        ["1.OG", "2.OG"],
+        ["1º A", "2º A", "1º B"],
+    ],
 )
 def test_labels_that_start_with_a_number_are_no_quantities(read, labels):
     assert values(read(column_of(labels))) == labels

@@ -97,15 +97,23 @@ def test_a_first_line_of_station_codes_is_no_observation(read):
             "Land,1990,2000,2010\na,1985,2010,2044\nb,1720,1890,2105\n",
             ["Land", "1990", "2000", "2010"],
         ),
-        ("# measured by Ann\n1 2.5 4\n2 3.5 7\n", ["column1", "column2", "column3"]),
         ("Time:,Mass:\ns,kg\n" + BODY, ["Time:", "Mass:"]),
-        ("Unit: kg,Made by: Ann\nx,y\n1,2.5\n3,4.5\n", ["x", "y"]),
+        ("# from to by\n1 2.5 4\n2 3.5 7\n", ["from", "to", "by"]),
+        ("time  mass\n\n(s)   (kg)\n1.5   2.5\n2.5   3.5\n3.5   7.5\n", ["time", "mass"]),
+        ("# Results of run A\nx err y err\n1 2 3 4\n2 3 5 7\n", ["x", "err_1", "y", "err_2"]),
+        ("Exported by,Ann\n\nCh1: Volt,Ch2: Amp\n" + BODY, ["Ch1: Volt", "Ch2: Amp"]),
+        ("%Fat,Mass\n%,kg\n" + BODY, ["%Fat", "Mass"]),
+        (
+            ",Men,,Women,,Total\nid,count,%,number,%,all\n1,2,3,4,5,6.5\n2,5,3,7,1,2.5\n",
+            ["id", "Men count", "Men %", "Women number", "Women %", "Total all"],
+        ),
         (",name,town\n0,a,b\n1,c,d\n2,e,f\n", ["column1", "name", "town"]),
         ('"#","x","Stop"\n1,2,Logged\n' + "2,5\n" * 12, ["#", "x", "Stop"]),
     ],
 )
 def test_each_name_sits_on_its_own_column(read, text, names):
-    assert read(text).names == names
+    with step():
+        assert read(text).names == names
 
 
 def test_fixed_columns_keep_their_spaces_and_gaps(read):
@@ -317,3 +325,14 @@ def test_spaced_tables_under_titles_of_one_word_are_told_apart(read):
     nodes = "".join(f"{x} {y} {x + 1}\n" for x, y in zip(X, Y, strict=True))
     with pytest.raises(InputError, match="more than one table"):
         read(f"[NODES]\nid x y\n{nodes}[PIPES]\nid u v\n{nodes}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n" + BODY + "DNF,DNS\n",
+        "name,x,y\n" + "".join(f"s{i},{i * i},{i % 7}.5\n" for i in range(20)) + ",DNF,\nt,3,4\n",
+    ],
+)
+def test_last_rows_with_the_users_own_markers_are_data(read, text):
+    assert read(text, missing="DNF;DNS").n_rows == text.count("\n") - 1

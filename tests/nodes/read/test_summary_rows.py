@@ -233,3 +233,16 @@ def test_keeping_the_totals_still_leaves_the_notes_out(read):
         read(text)
     assert "Set footer_lines to 2 to keep them" in said.warnings[0]
     assert read(text, footer_lines=2).n_rows == 9
+
+
+@pytest.mark.parametrize("rate", [0.5, 0.7, 1.1])
+def test_curves_that_level_off_keep_their_plateau(read, rate):
+    rows = [
+        [f"10:{i:02}", *(round(top * (1 - np.exp(-rate * i)), 1) for top in (41.3, 77.9))]
+        for i in range(1, 19)
+    ]
+    assert read(text_of(rows)).n_rows == 18
+
+
+def test_a_title_that_ends_in_a_number_counts_nothing(read):
+    assert read("film,x\nAlien,8.5\nBlade Runner: 2049,\nHeat,8.3\nUp,7.9\n").n_rows == 4

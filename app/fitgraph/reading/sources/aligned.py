@@ -15,7 +15,6 @@ FIXED = re.compile(r"at [0-9]{1,6}(?:, ?[0-9]{1,6})*")
 _WORD = re.compile(r"\S+")
 _PHRASE = re.compile(r"\S+(?: \S+)*")
 _COMMENT_MARK = re.compile(r"\s*(?:[#%!*;]+|//)")
-_PROSE = {"by", "the", "from", "with", "and", "for"}
 _HEADER_LINES = 4
 _NEAR = 3
 
@@ -120,7 +119,8 @@ def with_names_in_place(rows: list[Row], lines: Sequence[str]) -> list[Row]:
     above = [
         i for i in range(first) if not (rows[i].ruled or _is_comment_rule(lines[rows[i].line - 1]))
     ]
-    complete = False
+    # A line that is `full` has a name for each column. They are `complete` if they also differ.
+    full = complete = False
     for i in above[: -_HEADER_LINES - 1 : -1]:
         line = lines[rows[i].line - 1]
         text = _uncommented(line)
@@ -128,19 +128,20 @@ def with_names_in_place(rows: list[Row], lines: Sequence[str]) -> list[Row]:
             break
         if text != line and len(text.split()) == width + 1:
             text = re.sub(COMMENT_KEY, "", text.lstrip())
-        if placed and not all(map(str.strip, lines[rows[i].last_line : rows[min(placed)].line])):
-            break
         words, phrases = text.split(), _PHRASE.findall(text)
         indented = len(spans) == width and len(text) - len(text.lstrip()) > spans[0][1] + _NEAR
+        apart = placed and not all(
+            map(str.strip, lines[rows[i].last_line : rows[min(placed)].line])
+        )
         if width in (len(words), len(phrases)) and not indented:
             below = next(iter(placed.values()), [])
             if text != line and complete and 3 * sum(map(is_unit, below)) > width > 2:
                 placed = {place: ["#"] for place in placed}  # Those were the units of these names.
-            elif text != line and (complete or any(map(is_value, words)) or _PROSE & {*words}):
+            elif text != line and (full or any(map(is_value, words))):
                 break
             cells = words if len(words) == width else phrases
-            complete = len(set(cells)) == width or text != line
-        elif complete or (text == line and len(words) == width - 1 and _counts_off(data)):
+            full, complete = True, len(set(cells)) == width or text != line
+        elif complete or apart or (text == line and len(words) == width - 1 and _counts_off(data)):
             break
         elif len(spans) == width and (len(phrases) > 1 or indented or text == line):
             if not (cells := _by_position(text, spans)):

@@ -91,7 +91,7 @@ def head_of(file: TextFile, encoding: str, options: Options) -> Head:
     if declared:
         lines[0] = "\n"
     remarks = list(takewhile(lambda line: line.startswith(_OTHER_COMMENTS), lines))
-    if 1 < len(remarks) < len(lines):
+    if len(remarks) < len(lines) and sum(line[1:2] == " " for line in remarks) > 1:
         lines[: len(remarks)] = [f"#{line[1:]}" for line in remarks]
     if options.separator:
         separator = _dialect.separator_named(options.separator)

@@ -181,7 +181,8 @@ def _measured_in(evidence: Evidence) -> list[str]:
 def _quantities(evidence: Evidence) -> int:
     """How many cells such as 12 kg are amounts, and no labels such as 2B or 12 High Street."""
     units = _measured_in(evidence)
-    if units and all(map(is_unit, units)):
+    lettered = len(units) > 1 and all(len(unit) == 1 and unit.isupper() for unit in units)
+    if units and all(map(is_unit, units)) and not lettered:
         return evidence.counts[Look.MEASURE]
     worded = [unit for unit in units if not re.fullmatch(_LABEL_LETTER, unit)]
     return max((evidence.counts[Measure(unit)] for unit in worded), default=0)

@@ -74,7 +74,7 @@ _NUMBER = (
 _NIL = rf"({_CURRENCY})\s*+-|-\s*+({_CURRENCY})"
 _MEASURE = (
     r"(?P<amount>[-+−]?[0-9](?:[0-9.,]|\s(?=[0-9]{3}\b))*+)(?<!\.)\s?"
-    r"(?!(?:st|nd|rd|th)$|[ºª][ ]?[^CF])"
+    r"(?!(?:st|nd|rd|th)$|[ºª] ?+[^CF])"
     r"(?:(?P<unit>(?:[^\W\d_]|[°℃℉㌀-㏿/ ]){1,12}+(?:(?<=[mt])[23])?|[\"'])"
     r"|(?P<footnote>[*†#]+|\[\w+\]))|[<>≤≥~≈]=? ?-?[0-9.,]++"
 )
@@ -174,7 +174,8 @@ def form_of(cell: str) -> Form:
     if match_date(text):
         return Form(Look.DATE)
     if measure := re.fullmatch(_MEASURE, text):
-        return Form(Look.MEASURE, "*" if measure["footnote"] else (measure["unit"] or "").strip())
+        marked = measure["footnote"] and len(measure["amount"]) > 1  # 3* is a rating.
+        return Form(Look.MEASURE, "*" if marked else (measure["unit"] or "").strip())
     if length := re.fullmatch(_FEET, text):
         return Form(Look.MEASURE, "'" if length[2] else '"')
     if re.fullmatch(_CLOCK, text):
