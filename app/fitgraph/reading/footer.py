@@ -74,16 +74,9 @@ def _first_note(rows: Sequence[Row], layout: Layout) -> int:
     # A heading such as "Notes" goes with them, and so does a lone figure.
     while start < first < len(rows) and rows[first - 1].n_filled == 1:
         first -= 1
-    # A word over the values of the last few rows says that they measure something else.
-    last = range(first - min(_FEW_ROWS, first // 5), first - 1)
-    return next((i for i in last if _heads_values(rows[i], layout)), first)
-
-
-def _heads_values(row: Row, layout: Layout) -> bool:
-    alone = row.n_filled == 1 and row.filled[0] in layout.typed and 0 not in layout.typed
-    return (
-        alone and "t" in row.kinds and len(layout.typed) > 1 and _is_words(row.cells[row.filled[0]])
-    )
+    # Under another unit than the first rows have, the last few measure something else.
+    last = range(first - min(_FEW_ROWS, first // 5), first - 1) if layout.subheaded else ()
+    return next((i for i in last if rows[i].heads(layout.typed)), first)
 
 
 def _fits(row: Row, layout: Layout) -> bool:

@@ -276,7 +276,7 @@ def _count_off(rows: Sequence[Row], profile: Profile) -> bool:
     labelled = rows[0].kinds.count("n") < len(profile.used)
     if _are_years(top) and (labelled or _step_evenly(top)):
         near = [values for values in others if values and all(1500 < v < 2500 for v in values)]
-        even = _step_evenly(top) and not any(map(_step_evenly, others))
+        even = labelled and _step_evenly(top) and not any(map(_step_evenly, others))
         like_them = (all if even else any)(map(_are_years, others))
         return not near or (len(top) > 1 and not like_them)
     fractions = not all(value.is_integer() for values in others for value in values)

@@ -33,7 +33,7 @@ class Layout(Struct):
 
     `body` holds the first rows of data, and `footer` the rows below the last.
     `last_line` is set if the table is known to end before the file does. `line` is the word for a
-    row's number.
+    row's number. It is `subheaded` if a lone word, such as a unit, stands over the first values.
     """
 
     source: str
@@ -44,6 +44,7 @@ class Layout(Struct):
     header_lines: range = range(0)
     body: list[Row] = field(default_factory=list)
     typed: dict[int, str] = field(default_factory=dict)
+    subheaded: bool = False
     last_line: int | None = None
     footer: list[Row] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -113,6 +114,7 @@ def find_layout(
     elif chosen is None:
         _warn_of_lost_names(rows, start, profile, layout)
     layout.header, layout.body, layout.typed = header, rows[start:], profile.typed
+    layout.subheaded = start > 0 and rows[start - 1].heads(profile.typed)
     if header and lacks_row_names(cells, layout.body, profile, separator):
         cells = ["", *cells]
     limits.require_within(len(cells), limits.COLUMNS, "columns", "Check the separator.")

@@ -9,7 +9,7 @@ from fitgraph.reading.rows import Row
 from fitgraph.reading.types.spellings import PADDING
 
 # As in "#Fields: date time status".
-COMMENT_KEY = r"^\w+: +(?=\w)"
+COMMENT_KEY = r"(?i)^(?:fields|columns|variables|names|header): +"
 
 
 def header_cells(header: Row) -> list[str]:

@@ -87,7 +87,8 @@ class Row:
     @property
     def keyed(self) -> bool:
         """Whether it states something of the table, as "Unit:,kg" does."""
-        return self.cells[0].rstrip().endswith(":")
+        first, last = (self.cells[i].rstrip().endswith(":") for i in (0, self.used - 1))
+        return first and (self.used == 1 or not last)
 
     @property
     def ruled(self) -> bool:
@@ -97,6 +98,10 @@ class Row:
     @property
     def excerpt(self) -> str:
         return f'"{shortened(" ".join(" ".join(self.cells).split()), 30)}"'
+
+    def heads(self, typed: Mapping[int, str]) -> bool:
+        """Whether it is only a word, in a column of values."""
+        return self.kinds.strip() == "t" and self.used > 1 and self.used - 1 in typed
 
     def take_as_missing(self, markers: Sequence[str]) -> None:
         pairs = zip(self.cells, self.kinds, strict=True)

@@ -121,6 +121,9 @@ class Scales:
         reach = np.where(count > 1, np.fmax(2.5 * sd, np.abs(values - mean)), sizes)
         bits = -np.log2(np.maximum(step / reach, again / len(near))).clip(-20, 0)
         beyond = sizes > 1.01 * np.maximum(most, -least)
+        # A series that has levelled off is near its own extremes, and near the row before.
+        moved = np.abs(values - table.numbers[rows - 1][:, None]) / step
+        bits = np.where(marks > PLAIN, bits, np.fmin(bits, np.log2(1 + moved) * 2))
         bits += (summed & beyond) * np.log2(count / 2).clip(0, 4)
 
         # The centre of a design's few levels needs a label, and equal columns count once.
@@ -130,10 +133,9 @@ class Scales:
         telling = (beyond | varied | (marks > MEAN)) & (sizes > 0) & ~twin
         bits = np.where(hits & telling & (bits > 0), bits, 0)
 
-        # Repeating one row explains all its figures at once. On a plateau it shows nothing.
+        # Repeating one row explains all its figures at once, and repeating several shows nothing.
         copies = (same | np.isnan(values)).all(axis=2).sum(axis=1, keepdims=True) - 1
-        repeats = (values[:, 0] == table.numbers[rows - 1]).all(axis=1, keepdims=True)
-        level = ((copies > 1) | repeats) & (marks[..., 0] < NAMED)
+        level = (copies > 1) & (marks[..., 0] < NAMED)
         limit = np.where(level, 0, np.where(copies, np.log2(len(near)) + 4, np.inf))
         scores = np.where(_may_be(hits, misses, marks[..., 0]) | summed.T, bits.sum(axis=-1), 0)
         quantiles = scores[..., _QUANTILES]

@@ -102,6 +102,7 @@ def test_a_first_line_of_station_codes_is_no_observation(read):
         ("time  mass\n\n(s)   (kg)\n1.5   2.5\n2.5   3.5\n3.5   7.5\n", ["time", "mass"]),
         ("# Results of run A\nx err y err\n1 2 3 4\n2 3 5 7\n", ["x", "err_1", "y", "err_2"]),
         ("Exported by,Ann\n\nCh1: Volt,Ch2: Amp\n" + BODY, ["Ch1: Volt", "Ch2: Amp"]),
+        ("Report,Sales\n\nAge:,Height:\n" + BODY, ["Age:", "Height:"]),
         ("%Fat,Mass\n%,kg\n" + BODY, ["%Fat", "Mass"]),
         (
             ",Men,,Women,,Total\nid,count,%,number,%,all\n1,2,3,4,5,6.5\n2,5,3,7,1,2.5\n",
@@ -292,8 +293,9 @@ def test_a_line_without_a_label_that_says_the_same_of_each_column_is_no_row(read
 def test_last_rows_under_another_unit_are_left_out(read):
     ages = "".join(f"Aged {i},{900 + i * i},{950 + i**3}\n" for i in range(12))
     with step() as said:
-        assert read(f"Age,Men,Women\n{ages},Years,\nMedian age,40.9,42.6\n").n_rows == 12
-    assert "Years" in said.warnings[0]
+        assert read(f"Age,Men,Women\n{ages},absent,\nOlder,940,980\n").n_rows == 14
+        assert read(f"Age,Men,Women\n,Persons,\n{ages},Years,\nMedian,40.9,42.6\n").n_rows == 12
+    assert "Years" in said.warnings[-1]
 
 
 def test_a_lone_figure_above_the_notes_goes_with_them(read):

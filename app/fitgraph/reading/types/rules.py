@@ -45,7 +45,7 @@ _FILLED = frozenset(Look) - MISSING
 # Fewer leading zeros than this could as well be slips among numbers as codes.
 _SHARE_OF_CODES = 0.05
 _BIRTH = r"(?i)birth|born|(?<![a-z])dob(?![a-z])|gebo|geburt|naiss|na[sc]c?i[mt]"
-_LABEL_LETTER = r"(?![kM])[A-Za-z]"  # 5k and 2M are amounts.
+_LABEL_LETTER = r"(?![kMdwx])[A-Za-z]"  # 5k, 7d and 2x are amounts.
 _AS_TEXT = "list the column in text_columns"
 _TYPES = {"number": pa.float64(), "text": pa.string(), "boolean": pa.bool_(), "date": pa.date32()}
 _TEXT_OR_NUMBERS = "List the column in text_columns or in number_columns."

@@ -73,7 +73,7 @@ _NUMBER = (
 # How a spreadsheet's accounting format writes zero.
 _NIL = rf"({_CURRENCY})\s*+-|-\s*+({_CURRENCY})"
 _MEASURE = (
-    r"(?P<amount>[-+−]?[0-9](?:[0-9.,]|\s(?=[0-9]{3}\b))*+)(?<!\.)\s?"
+    r"(?P<amount>[-+−]?[0-9](?:[0-9.,]|\s(?=[0-9]{3}\b))*+)(?:\s|(?<!\.))"
     r"(?!(?:st|nd|rd|th)$|[ºª] ?+[^CF])"
     r"(?:(?P<unit>(?:[^\W\d_]|[°℃℉㌀-㏿/ ]){1,12}+(?:(?<=[mt])[23])?|[\"'])"
     r"|(?P<footnote>[*†#]+|\[\w+\]))|[<>≤≥~≈]=? ?-?[0-9.,]++"
