@@ -133,7 +133,8 @@ def _is_note(row: Row, above: Row, data: Sequence[Row], layout: Layout) -> bool:
     marked = re.match(_NOTE, text)
     # Words where values belong are bad cells, in a full row and if they are alike.
     if misses and len(layout.names) > 1:
-        full = not (sparse or cut_short or marked) and row.n_filled > 1
+        dated = row.kinds[place] == layout.typed.get(place) == "d"
+        full = not (cut_short or ((sparse or marked) and not dated)) and row.n_filled > 1
         texts = (row.cells[i] for i in layout.typed if row.kinds[i : i + 1] == "t")
         words = set(filter(_is_words, texts))
         return apart or not full or row.used > len(layout.names) or (not hits and len(words) > 1)

@@ -303,6 +303,11 @@ def test_a_lone_figure_above_the_notes_goes_with_them(read):
     assert read(rows + " -99.99\n Index of the sea's warmth\n").n_rows == 6
 
 
+def test_a_last_row_with_its_date_is_data_whatever_else_it_holds(read):
+    rows = "".join(f"2019-05-2{x} 18:06,Depth,{y},m\n" for x, y in zip(X, Y, strict=True))
+    assert read(f"time,event,value,unit\n{rows}2019-05-30 14:16,Upload,log.vrl,\n").n_rows == 7
+
+
 def test_settings_as_wide_as_the_table_are_neither_names_nor_rows(read):
     with step():
         table = read("Name:,Light\n\nBinning:,Sum\nBins:,0\n\n" + BODY)

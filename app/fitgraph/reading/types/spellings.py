@@ -97,6 +97,7 @@ _DURATION = (
 TOTAL_WORDS = frozenset(
     {"total", "totals", "totale", "totaal", "subtotal", "subtotals", "sum", "summa", "somme"}
     | {"summe", "zwischensumme", "gesamtsumme", "gesamt", "insgesamt", "итого", "всего"}
+    | {"totalt", "összesen", "razem", "ogółem", "celkem", "ukupno", "toplam", "합계", "소계"}
     | {"合计", "合計", "小计", "小計", "总计", "總計", "総計"}
 )
 _LONGEST_NUMBER = 400
