@@ -54,7 +54,7 @@ class Profile:
     def first_data(self, rows: Sequence[Row]) -> int:
         for i, (upper, lower) in enumerate(pairwise(rows[:_LONG])):
             years = list(upper.numbers(self.typed).values())
-            if lower.words_over(upper) == len(years) > 1 and _are_years(years):
+            if lower.words_over(upper) == len(years) > len(set(years)) and _are_years(years):
                 return i + 1 + self.first_data(rows[i + 1 :])  # They head the names below them.
         full = (i for i, row in enumerate(rows) if self.fits(row) and self.full(row))
         first = next(full, None)
@@ -230,7 +230,7 @@ def lines_of_words(rows: Sequence[Row], profile: Profile, options: Options) -> i
     lead = rows[:first]
     if lead and all(len(row.cells) > max(profile.used) for row in lead):
         unlabelled = lead[0].filled[0] > rows[first].filled[0] and lead[0].n_filled > 1
-        if len(words(lead[0])) > (not unlabelled):
+        if len(words(lead[0])) >= (1 if unlabelled else 2):
             return first
     remarks = any(not profile.full(row) and (words(row) or len(row.cells) == 1) for row in lead)
     return first if (profile.long and remarks) or len(set().union(*map(words, lead))) > 2 else 0

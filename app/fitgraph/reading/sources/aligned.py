@@ -196,9 +196,8 @@ def _by_position(text: str, spans: Sequence[Span]) -> list[str]:
             nearest = max(spans, key=lambda span: overlap(word, span))
             if overlap(word, nearest) < -_NEAR:
                 return []
-            if (
-                overlap(word, nearest) <= 0 and word.end() < phrase.end()
-            ):  # It leads up to the next.
+            # A word between columns goes with the rest of its phrase.
+            if overlap(word, nearest) <= 0 and word.end() < phrase.end():
                 nearest = next((span for span in spans if span[0] >= word.end()), nearest)
             cells[spans.index(nearest)].append(word[0])
     return list(map(" ".join, cells))
