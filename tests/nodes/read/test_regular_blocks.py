@@ -308,6 +308,11 @@ def test_a_last_row_with_its_date_is_data_whatever_else_it_holds(read):
     assert read(f"time,event,value,unit\n{rows}2019-05-30 14:16,Upload,log.vrl,\n").n_rows == 7
 
 
+@pytest.mark.parametrize("padding", ["\xa0", "\t", "\u3000"])
+def test_a_row_of_any_padding_is_blank(read, padding):
+    assert cells(read(f"x,y\n{BODY}{padding},\n{BODY}"))["x"] == X * 2
+
+
 def test_settings_as_wide_as_the_table_are_neither_names_nor_rows(read):
     with step():
         table = read("Name:,Light\n\nBinning:,Sum\nBins:,0\n\n" + BODY)

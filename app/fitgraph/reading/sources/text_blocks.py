@@ -267,8 +267,10 @@ def _checked(column: pa.ChunkedArray, look: Look | None) -> Parsed | None:
 
 
 def _without_blank_rows(data: bytes, form: TextFormat) -> bytes:
-    cell = rb'[ \0]*+(?:"")?' if len(form.names) > 1 else rb"[ \0]*+"
-    delimiter = re.escape(delimiter_of(form.separator).encode())
+    mark = delimiter_of(form.separator)
+    cell = b"(?:%b)*+" % b"|".join(each.encode() for each in PADDING if each not in f"\r\n{mark}")
+    cell += b'(?:"")?' if len(form.names) > 1 else b""
+    delimiter = re.escape(mark.encode())
     return re.sub(rb"[\r\n](?:%b%b)*+%b(?=[\r\n])" % (cell, delimiter, cell), b"", b"\n" + data)
 
 
