@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import copy_context
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -115,7 +115,8 @@ def _start_worker() -> None:
     import numpy as np
 
     _in_worker.active = True
-    np.empty(_LARGEST_KEPT_BYTES - 2**20, np.uint8)
+    with suppress(MemoryError):
+        np.empty(_LARGEST_KEPT_BYTES - 2**20, np.uint8)
 
 
 def _map_on_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
