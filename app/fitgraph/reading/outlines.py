@@ -129,9 +129,8 @@ def _named(labels: list[str]) -> list[int]:
         return marks
     for i, label in enumerate(labels):
         words = label.lower().translate(_PUNCTUATION).split() or [""]
-        if not TOTAL_WORDS.isdisjoint(
-            [words[-1], *words[: 1 + (words[0] in ("grand", "sub", "sous"))]]
-        ):
+        leading = words[:2] if words[0] in ("grand", "sub", "sous") else words[:1]
+        if not TOTAL_WORDS.isdisjoint([*leading, words[-1]]):
             marks[i] = TOTAL
         elif words[0] in _WORDS:
             marks[i] = _WORDS[words[0]] if len(words) == 1 else NAMED

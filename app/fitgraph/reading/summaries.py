@@ -178,10 +178,8 @@ class _Walk:
         # Between a total and the last total of a bill lie its tax and discounts.
         if runs and self.whole and 0 < self.stop - start <= _FEW_ROWS:
             rows, bits = runs[-1]
-            if (
-                len(rows) + (len(runs) == 1) > 1
-                and min(self.marks[[rows[-1], self.stop - 1]]) > MEAN
-            ):
+            of_all_groups = len(runs) == 1 or len(rows) > 1
+            if of_all_groups and min(self.marks[[rows[-1], self.stop - 1]]) > MEAN:
                 runs[-1] = Run(range(rows.start, self.stop), bits)
         return runs
 

@@ -165,13 +165,13 @@ def to_floats(column: pa.Array | pa.ChunkedArray) -> Floats:
         return np.empty(0)
     chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
     if not column.null_count:
-        return _stored(chunks[0] if len(chunks) == 1 else column.combine_chunks())
+        return stored_floats(chunks[0] if len(chunks) == 1 else column.combine_chunks())
     result, stop = np.empty(len(column)), 0
-    with np.errstate(invalid="ignore"):  # A missing cell may store anything.
+    with np.errstate(invalid="ignore"):
         for chunk in filter(len, chunks):
             start, stop = stop, stop + len(chunk)
             factors = _by_validity(_ONE_OR_NAN, chunk) if chunk.null_count else 1.0
-            np.multiply(factors, _stored(chunk), out=result[start:stop])
+            np.multiply(factors, stored_floats(chunk), out=result[start:stop])
     return result
 
 
@@ -179,7 +179,7 @@ def total_of(floats: pa.ChunkedArray) -> float:
     """The sum of the cells that are not missing, in a third of the time of going through NaN."""
     total = 0.0
     for chunk in filter(len, floats.chunks):
-        bits = _stored(chunk).view(np.int64)
+        bits = stored_floats(chunk).view(np.int64)
         if chunk.null_count:
             kept = _by_validity(_ALL_OR_NO_BITS, chunk)
             bits = np.bitwise_and(kept, bits, out=kept)
@@ -187,8 +187,9 @@ def total_of(floats: pa.ChunkedArray) -> float:
     return total
 
 
-def _stored(floats: pa.Array) -> Floats:
-    return np.frombuffer(floats.buffers()[1], np.float64, len(floats), floats.offset * 8)
+def stored_floats(floats: pa.Array) -> Floats:
+    """The values in a float64 array's own memory. A missing cell may hold anything."""
+    return np.frombuffer(floats.buffers()[1] or b"", np.float64, len(floats), floats.offset * 8)
 
 
 def _by_validity(for_each_byte: NDArray[Any], chunk: pa.Array) -> NDArray[Any]:

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.tables import codes
-from fitgraph.tables.columns import Mask, to_floats
+from fitgraph.tables.columns import Mask, stored_floats, to_floats
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.table import Table
 
@@ -63,7 +63,7 @@ def _stored(cells: pa.Array | pa.ChunkedArray) -> tuple[Floats, Mask]:
     if cells.type != pa.float64() or not cells.null_count:
         return to_floats(cells), np.ones(len(cells), np.bool_)
     array = codes.whole(cells)
-    return codes.stored(array).view(np.float64), codes.known(array)
+    return stored_floats(array), codes.known(array)
 
 
 def _sample(numbers: Numbers, share: float, partition: Partition) -> Floats:

@@ -187,7 +187,7 @@ def _plain(column: pa.ChunkedArray, type_: pa.DataType) -> pa.ChunkedArray:
 
 
 def _without_nan(numbers: pa.Array) -> pa.Array:
-    if np.isnan(codes.stored(numbers).view(np.float64).min(initial=0)):
+    if np.isnan(columns.stored_floats(numbers).min(initial=0)):
         return columns.from_numpy(columns.to_floats(numbers))
     return numbers
 

@@ -32,7 +32,7 @@ from fitgraph.reading.types.spellings import PADDING, Look
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.tables import codes
-from fitgraph.tables.columns import FIRST_DAY, Mask, from_strings
+from fitgraph.tables.columns import FIRST_DAY, Mask, from_strings, stored_floats
 
 _RETRIES = 3
 _NEAR_LINES = 30
@@ -256,7 +256,7 @@ def _checked(column: pa.ChunkedArray, look: Look | None) -> Parsed | None:
         return None
     if look is Look.DATE:
         return Parsed(cells, look) if codes.integers(cells).min() >= FIRST_DAY else None
-    values = codes.stored(cells).view(np.float64)
+    values = stored_floats(cells)
     if look is Look.WHOLE:
         values[:] = values.view(np.int64)  # In place, since nothing else has seen the buffer.
         if max(values.max(), -values.min()) >= _LARGEST_WHOLE:
