@@ -13,7 +13,6 @@ import sys
 import tempfile
 import warnings
 from contextlib import chdir
-from dataclasses import replace
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -30,6 +29,7 @@ from fitgraph.document.edits import add_node, remove_nodes
 from fitgraph.document.selection import Selection
 from fitgraph.document.topology import upstream
 from fitgraph.engine.registry import Registry
+from fitgraph.runtime.copying import replace
 
 WORKBOOK_ROWS = 20_000
 REGISTRY = Registry.installed()

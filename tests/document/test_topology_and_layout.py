@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,6 +7,7 @@ from hypothesis import strategies as st
 from fitgraph.document.graph import Graph, Node, Port
 from fitgraph.document.layout import with_positions
 from fitgraph.document.topology import downstream, in_file_order, in_order, upstream
+from fitgraph.runtime.copying import replace
 
 SIZE = 9
 

@@ -52,6 +52,13 @@ def test_operators_bind_as_in_mathematics(text, bracketed):
     assert parse_formula(text) == parse_formula(bracketed)
 
 
+def test_trees_are_equal_wherever_they_stand_but_not_whatever_they_are():
+    near, far = parse_formula("f(x)+1"), parse_formula("  f( x )  +  1")
+    assert near.at != far.at
+    assert near == far and not near != far and len({near, far}) == 1  # noqa: SIM202
+    assert Name("x") != Text("x")
+
+
 @given(TREES)
 def test_canonical_text_parses_to_the_same_tree(tree):
     assert parse_formula(unparse(tree)) == tree

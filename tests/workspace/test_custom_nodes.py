@@ -1,10 +1,9 @@
-from dataclasses import replace
-
 import pytest
 
 from fitgraph.document.graph import Port
 from fitgraph.document.selection import Selection
 from fitgraph.engine.evaluator import Evaluator
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import EditError
 from fitgraph.workspace import building
 from fitgraph.workspace.workspace import Workspace

@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import replace
 from functools import cache, update_wrapper
 from pathlib import Path
 from typing import Any, get_args
@@ -17,6 +16,7 @@ from fitgraph.engine.file_access import FileAccess, located
 from fitgraph.engine.lists import call
 from fitgraph.engine.registry import Registry
 from fitgraph.export.python_text import result_class
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import FitgraphWarning, InputError, listing, suggest
 from fitgraph.runtime.files import real_path, typed_path
 from fitgraph.sdk import Input, Items, NodeSpec, Table, node

@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from fitgraph.engine.registry import Registry
 from fitgraph.engine.specs import Specs
 from fitgraph.project.opening import Opened, open_graph
 from fitgraph.runtime.context import Context, running_in
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import FitgraphError, FitgraphWarning, suggest
 from fitgraph.sdk import Items, Table
 from fitgraph.tables.frames import Frames, frames_of

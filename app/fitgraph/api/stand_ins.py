@@ -1,13 +1,13 @@
 """Let a data frame stand in for the file or text that a graph reads its table from."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from fitgraph.api.calls import stands_for_table
 from fitgraph.document.edits import change_node, fresh_id
 from fitgraph.document.graph import CUSTOM_PREFIX, Graph, Port
 from fitgraph.engine.registry import Registry
 from fitgraph.engine.specs import Specs
+from fitgraph.runtime.copying import replace
 
 _PASS_THROUGH = "view.watch"
 

@@ -4,12 +4,13 @@ The layers are named tuples since dataclasses would add several milliseconds to 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.arrays import Floats
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.table import Table
 
@@ -159,8 +160,7 @@ class Panel(NamedTuple):
     marks: Sequence[Marks] = ()
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(Struct, frozen=True):
     """A thumbnail shows the first panel only. `remarks` say what was sampled, held or left out."""
 
     title: str

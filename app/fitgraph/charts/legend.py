@@ -1,7 +1,7 @@
 """Name a chart's series outside its panels, where no data can lie under the names."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -13,6 +13,7 @@ from fitgraph.charts.chart import Curve
 from fitgraph.charts.lettering import PIXELS_PER_POINT, Type
 from fitgraph.charts.theme import Theme, font_families
 from fitgraph.numerics.arrays import Floats
+from fitgraph.runtime.copying import replace
 
 # In multiples of the type size.
 _HANDLE, _HANDLE_GAP, _COLUMN_GAP, _ROW_GAP = 1.5, 0.5, 1.3, 0.3

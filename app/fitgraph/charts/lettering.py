@@ -1,7 +1,7 @@
 """Write users' text on a figure, and measure it first so that room can be made for it."""
 
 import textwrap
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -10,6 +10,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextToPath
 
 from fitgraph.charts.theme import font_families, literal
+from fitgraph.runtime.copying import replace
 
 PIXELS_PER_POINT = 100 / 72
 SMALLEST_TYPE = 5.0

@@ -5,7 +5,7 @@ would draw everything twice, and gives up on a figure as low as the viewer's.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from fitgraph.charts.legend import EndLabels, Legend
 from fitgraph.charts.lettering import Type
 from fitgraph.charts.theme import DARK, LIGHT, Theme
 from fitgraph.charts.ticks import set_ticks
+from fitgraph.runtime.copying import replace
 
 # Lower than this, a chart gives up its title, which only repeats the names of its axes.
 _LOW = 260

@@ -1,7 +1,6 @@
 """fitgraph predict"""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -19,6 +18,7 @@ from fitgraph.engine.results import NodeResult
 from fitgraph.engine.specs import Specs
 from fitgraph.expressions.syntax import Name
 from fitgraph.project.starter import DATASET_READER, reader_for
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.sdk import Model, Table
 from fitgraph.tables.columns import fold_name, markers_of

@@ -1,12 +1,12 @@
 """Edits that change how a graph reads and not what it computes."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Any, Literal
 
 from fitgraph.document import edits
 from fitgraph.document.graph import Graph, Group, Note, Port
 from fitgraph.document.layout import SizeOf
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import EditError
 
 Side = Literal["inputs", "outputs"]

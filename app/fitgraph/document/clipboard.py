@@ -1,7 +1,6 @@
 """Copy and paste. What is copied is itself a graph, so it travels as a graph file's JSON."""
 
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from fitgraph.document import edits
@@ -9,6 +8,7 @@ from fitgraph.document.graph import Graph, Point, Port
 from fitgraph.document.layout import with_positions
 from fitgraph.document.selection import Selection, shift
 from fitgraph.runtime import limits
+from fitgraph.runtime.copying import replace
 
 
 class Pasted(NamedTuple):

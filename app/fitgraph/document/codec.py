@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +19,7 @@ from fitgraph.document.graph import Graph, Group, Node, Note, Point, Port
 from fitgraph.document.old_graphs import from_format_1
 from fitgraph.document.topology import in_order
 from fitgraph.runtime import limits
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import FitgraphError, GraphError, suggest
 from fitgraph.runtime.files import write_atomically
 from fitgraph.runtime.json_files import parse_versioned

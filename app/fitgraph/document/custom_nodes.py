@@ -1,13 +1,13 @@
 """Custom nodes: make a definition from a selection, expand it again, and carry it elsewhere."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 
 from fitgraph.document import clipboard, edits
 from fitgraph.document.annotations import Side
 from fitgraph.document.graph import CUSTOM_PREFIX, Graph, Node, Port
 from fitgraph.document.selection import Selection
 from fitgraph.document.topology import downstream, upstream
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import EditError
 
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection, Container, Mapping
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from fitgraph.document.graph import Graph, Node, Point, Port
 from fitgraph.document.topology import downstream
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import EditError
 
 Entry = TypeVar("Entry")

@@ -1,8 +1,9 @@
 """The parts of a graph. Nothing here is changed in place: an edit makes a new graph."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from msgspec import Struct, field
 
 Lacing = Literal["match", "shortest", "longest", "cross"]
 Point = tuple[int, int]
@@ -23,8 +24,7 @@ class Wire(NamedTuple):
     target: Port
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+class Node(Struct, frozen=True):
     """`values` holds what was typed, as JSON. A wire overrides a value and does not erase it."""
 
     type: str
@@ -35,8 +35,7 @@ class Node:
     lacing: Lacing = "match"
 
 
-@dataclass(frozen=True, slots=True)
-class Note:
+class Note(Struct, frozen=True):
     """Text on the canvas."""
 
     text: str
@@ -44,16 +43,14 @@ class Note:
     width: int = 280
 
 
-@dataclass(frozen=True, slots=True)
-class Group:
+class Group(Struct, frozen=True):
     """A titled frame around some nodes."""
 
     title: str
     nodes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Graph:
+class Graph(Struct, frozen=True):
     """A graph, or the definition of a custom node.
 
     A node of type "custom.NAME" runs `definitions[NAME]` of the outermost graph. `packages`

@@ -1,9 +1,8 @@
 """Graphs of earlier formats, brought up to date so that they give the results that they gave."""
 
-from dataclasses import replace
-
 from fitgraph.document.graph import CUSTOM_PREFIX, Graph, Port
 from fitgraph.expressions.lists import bracket_sums
+from fitgraph.runtime.copying import replace
 
 _BUILDER = "features.build"
 _OLD_DEFAULTS: dict[str, dict[str, object]] = {

@@ -1,11 +1,12 @@
 """Some of the things on a canvas, and the edits that treat them all alike."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from fitgraph.document import edits
 from fitgraph.document.graph import Graph, Port
+from fitgraph.runtime.copying import replace
 
 
 @dataclass(frozen=True)

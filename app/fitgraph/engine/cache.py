@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from threading import Condition, Event
 from weakref import WeakValueDictionary
 
@@ -11,6 +10,7 @@ from cachetools import LRUCache
 
 from fitgraph.engine.results import NodeResult
 from fitgraph.runtime import memory
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import Cancelled
 
 _WAIT_SECONDS = 0.02

@@ -14,12 +14,13 @@ Rules:
 import logging
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
 from functools import partial
 from hashlib import blake2b
 from pathlib import Path
 from threading import Event
 from time import perf_counter
+
+from msgspec import Struct, field
 
 from fitgraph.document.graph import Graph, Node, Port
 from fitgraph.document.topology import downstream, in_order
@@ -33,6 +34,7 @@ from fitgraph.engine.results import NodeResult, State
 from fitgraph.engine.specs import Specs
 from fitgraph.runtime import memory
 from fitgraph.runtime.context import Context, checkpoint, current, warn
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import Cancelled, FitgraphError, InputError, listing
 from fitgraph.runtime.files import settled_fingerprint
 from fitgraph.sdk import Input, Items, NodeSpec, Reads, Writes
@@ -45,8 +47,7 @@ _log = logging.getLogger(__name__)
 _Work = Callable[[], tuple[object, ...]]
 
 
-@dataclass(frozen=True)
-class RunOptions:
+class RunOptions(Struct, frozen=True):
     """How to run. The callbacks come on the thread that runs, except `on_progress`."""
 
     folder: Path = field(default_factory=Path.cwd)

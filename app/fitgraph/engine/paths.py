@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from fitgraph.document.graph import CUSTOM_PREFIX, Graph, Node, Port
 from fitgraph.engine.registry import Registry
 from fitgraph.engine.shares import remember_share
 from fitgraph.engine.specs import Specs
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.files import typed_path
 from fitgraph.sdk import Reads, Writes
 

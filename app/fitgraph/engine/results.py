@@ -1,9 +1,10 @@
 """What running a node gives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from fitgraph.runtime.remedies import Remedy
 from fitgraph.tables.base import Value
@@ -21,8 +22,7 @@ class State(StrEnum):
     """Not run since the last edit, frozen, or a writer that waits for Run."""
 
 
-@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
-class NodeResult:
+class NodeResult(Struct, frozen=True, weakref=True, eq=False):
     """`message` explains any state but done and warning, and `port` names the input at fault.
 
     Equal keys mean equal outputs. `files` holds the fingerprint of each file that was read.

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
 
 from fitgraph.document.graph import CUSTOM_PREFIX, Graph, Node
 from fitgraph.engine.registry import BUILT_IN, Registry
 from fitgraph.runtime import limits
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import suggest
 from fitgraph.sdk import Advanced, Input, NodeSpec, Output
 from fitgraph.sdk.port_types import ANY

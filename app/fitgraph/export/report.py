@@ -5,7 +5,6 @@ import hashlib
 import platform
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -31,6 +30,7 @@ from fitgraph.export.story import parts_of
 from fitgraph.export.wording import in_words
 from fitgraph.project.opening import read_guard, stem_of
 from fitgraph.runtime.context import checkpoint, step
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import FitgraphError
 from fitgraph.runtime.files import bundled, fingerprint, write_atomically
 from fitgraph.runtime.text import shortened

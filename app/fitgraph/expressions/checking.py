@@ -3,7 +3,6 @@
 import datetime
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from fitgraph.expressions.functions import (
     CELL_FUNCTION_NAMES,
@@ -25,6 +24,7 @@ from fitgraph.expressions.syntax import (
     children,
     unparse,
 )
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import suggest
 from fitgraph.runtime.text import shortened
 

@@ -5,8 +5,10 @@ Trees are no deeper than `limits.FORMULA_NESTING`, so it is safe to recurse over
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
 
+from msgspec import Struct, structs
+
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.text import shortened
 
@@ -26,82 +28,79 @@ _PRECEDENCE = {
 }
 
 
-@dataclass(frozen=True)
-class _Located:
-    at: int = field(default=0, compare=False, repr=False, kw_only=True)
-    """Where it stands in the text that was parsed."""
+class _Located(Struct, frozen=True, kw_only=True):
+    at: int = 0
+    """Where it stands in the text that was parsed. Trees that differ only in this are equal."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._meaning() == other._meaning()
+
+    def __hash__(self) -> int:
+        return hash(self._meaning())
+
+    def _meaning(self) -> tuple[object, ...]:
+        return structs.astuple(self)[:-1]
 
 
-@dataclass(frozen=True)
-class Number(_Located):
+class Number(_Located, frozen=True):
     """A float, unless it is a whole number with more digits than a float holds."""
 
     value: float
 
 
-@dataclass(frozen=True)
-class Text(_Located):
+class Text(_Located, frozen=True):
     value: str
 
 
-@dataclass(frozen=True)
-class Name(_Located):
+class Name(_Located, frozen=True):
     name: str
 
 
-@dataclass(frozen=True)
-class Call(_Located):
+class Call(_Located, frozen=True):
     function: str
     arguments: "tuple[Expression, ...]"
 
 
-@dataclass(frozen=True)
-class Unary(_Located):
+class Unary(_Located, frozen=True):
     """`-x` or `not x`."""
 
     operator: str
     operand: "Expression"
 
 
-@dataclass(frozen=True)
-class Binary(_Located):
+class Binary(_Located, frozen=True):
     operator: str
     left: "Expression"
     right: "Expression"
 
 
-@dataclass(frozen=True)
-class ListOf(_Located):
+class ListOf(_Located, frozen=True):
     """`[a, b, c]`."""
 
     items: "tuple[Expression, ...]"
 
 
-@dataclass(frozen=True)
-class Span(_Located):
+class Span(_Located, frozen=True):
     """`start..stop` or `start..stop..step`."""
 
     parts: "tuple[Expression, ...]"
 
 
-@dataclass(frozen=True)
-class Index(_Located):
+class Index(_Located, frozen=True):
     """`x[i]` or `X[i, j]`."""
 
     target: "Expression"
     places: "tuple[Expression, ...]"
 
 
-@dataclass(frozen=True)
-class Every(_Located):
+class Every(_Located, frozen=True):
     """The colon in `X[:, 0]`."""
 
 
 Expression = Number | Text | Name | Call | Unary | Binary | ListOf | Span | Index | Every
 
 
-@dataclass(frozen=True)
-class Statement(_Located):
+class Statement(_Located, frozen=True):
     """A line of a Code Block. A bare formula has no name."""
 
     name: str | None

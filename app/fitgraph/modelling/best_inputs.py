@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.box_search import Box
 from fitgraph.numerics.inversion import boundary
 from fitgraph.runtime.context import note, step, warn
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, blaming, listing, suggest
 from fitgraph.tables.columns import Mask, find_name, fold_name
 from fitgraph.tables.record import Record

@@ -1,20 +1,20 @@
 """Some rows as plain arrays: what a fit method learns from, and what its result predicts for."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from fitgraph.modelling.design import Design
 from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis, Variable
+from fitgraph.runtime.copying import replace
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Block:
+class Block(Struct, frozen=True, eq=False, kw_only=True, dict=True):
     """`factors` has an array for each of the design's factors, and must not be changed.
 
     A date is in days, a category is the place of each row's level, and NaN is missing. `roles`
@@ -56,8 +56,7 @@ class Block:
         }
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Cases(Block):
+class Cases(Block, frozen=True, eq=False, kw_only=True):
     """Complete training rows. `target` is on the scale that is fitted, such as log(price)."""
 
     target: Floats

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate
 from typing import Literal
+
+from msgspec import Struct
 
 from fitgraph.expressions.functions import CONSTANTS
 from fitgraph.expressions.syntax import Expression, free_names
@@ -28,8 +29,7 @@ from fitgraph.tables.table import Table
 ScalingMethod = Literal["standardize", "mean", "max", "min-max"]
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(Struct, frozen=True):
     """What the user asked for. It holds nothing learnt from rows, so each fold can reuse it."""
 
     terms: tuple[Expression, ...]
@@ -42,8 +42,7 @@ class Recipe:
     """Whether a row counts although it lacks a factor."""
 
 
-@dataclass(frozen=True, eq=False)
-class Design:
+class Design(Struct, frozen=True, eq=False, dict=True):
     """Each named column is a monomial in the variables that the factors give, in order."""
 
     recipe: Recipe

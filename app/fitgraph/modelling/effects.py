@@ -4,7 +4,7 @@ It asks only for predictions, so it serves any model, fitted or loaded.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -15,6 +15,7 @@ from fitgraph.modelling.profile import Profiler, Trace
 from fitgraph.modelling.settings import Dial, Value
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.context import checkpoint, step
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.columns import from_numpy, from_strings
 from fitgraph.tables.table import Table

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import repeat
 
 import numpy as np
@@ -17,6 +16,7 @@ from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis, Monomial
 from fitgraph.numerics.double_double import DoubleDouble
 from fitgraph.numerics.relations import Relations
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.text import format_number
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
 from typing import NamedTuple, cast
 
@@ -24,6 +23,7 @@ from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.splines import Spline, knot_sample
 from fitgraph.runtime import limits
 from fitgraph.runtime.context import warn
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables import levels
 from fitgraph.tables.columns import Mask, declared_levels, fold_name, markers_of, to_floats

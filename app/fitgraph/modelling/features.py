@@ -1,7 +1,7 @@
 """Features: a table and a design. The numbers are made in blocks, as they are needed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 
 import numpy as np
@@ -13,6 +13,7 @@ from fitgraph.modelling.design import Design, Recipe, ScalingMethod
 from fitgraph.modelling.factors import FactorReader
 from fitgraph.numerics.arrays import Floats, nonzero
 from fitgraph.numerics.moments import Moments
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.tables.base import Value
 from fitgraph.tables.columns import from_numpy

@@ -1,7 +1,6 @@
 """From a method and some rows to a model."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,6 +16,7 @@ from fitgraph.modelling.roles import Role, say_success, without_estimates
 from fitgraph.modelling.training import Training
 from fitgraph.numerics.arrays import EPSILON, Floats
 from fitgraph.runtime.context import note, step
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, listing
 from fitgraph.runtime.parallel import one_blas_thread
 from fitgraph.tables.vector import Vector

@@ -1,16 +1,17 @@
 """Ways to divide rows into folds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from fitgraph.numerics.arrays import Indices
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables import levels
 from fitgraph.tables.columns import from_numpy, to_floats
@@ -25,8 +26,7 @@ _REMEMBERED_ROWS = 10_000_000
 _FOLD = "\0fold"
 
 
-@dataclass(frozen=True, eq=False)
-class Folds:
+class Folds(Struct, frozen=True, eq=False):
     """Each row's fold, by partition. Going `forward`, a fold trains only on earlier ones."""
 
     labels: Labels

@@ -1,7 +1,7 @@
 """One model's errors on each fold, when it is fitted without that fold."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -17,6 +17,7 @@ from fitgraph.modelling.training import HIDDEN, CaseReader, Extent, Training
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime import limits
 from fitgraph.runtime.context import progress, step, warn
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.columns import to_floats
 from fitgraph.tables.partitions import Partition

@@ -1,6 +1,5 @@
 """A target of two labels, such as No and Yes, as 0 and 1."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,6 +7,7 @@ import pyarrow as pa
 
 from fitgraph.expressions.syntax import Binary, Call, Expression, Name, Text, unparse
 from fitgraph.modelling.terms import read_formula
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, listing
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.tables import levels

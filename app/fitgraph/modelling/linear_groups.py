@@ -7,7 +7,6 @@ left out or an error message, is left to be fitted alone.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -27,6 +26,7 @@ from fitgraph.numerics.basis import BLOCK_CELLS, Basis
 from fitgraph.numerics.least_squares import Solution, solve_triangles
 from fitgraph.numerics.summary import Summary
 from fitgraph.runtime.context import checkpoint
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.parallel import one_blas_thread
 from fitgraph.tables.groups import one_after_another

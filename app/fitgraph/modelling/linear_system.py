@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -24,6 +23,7 @@ from fitgraph.numerics.polynomials import PLAIN_DEGREE
 from fitgraph.numerics.relations import Relations
 from fitgraph.numerics.summary import Summary
 from fitgraph.runtime.context import warn
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables.matrix import require_cells
@@ -36,8 +36,7 @@ _TAIL_POINTS = 24
 SMALLEST_RANGE = 1e-135
 
 
-@dataclass(frozen=True, eq=False)
-class PassTotals:
+class PassTotals(Struct, frozen=True, eq=False):
     """What a pass learns of the rows."""
 
     summary: Summary
@@ -56,8 +55,7 @@ class Wider(Struct, frozen=True, eq=False):
     basis: Basis
 
 
-@dataclass(frozen=True, eq=False)
-class LinearSystem:
+class LinearSystem(Struct, frozen=True, eq=False):
     """Start with `LinearSystem.of(training)`. Then take `totals` and work on their summary, or
     take the least-squares answer from `independent`. `result` makes a `LinearFit` of any weights.
     """

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from fitgraph.modelling.replay import Replay
 from fitgraph.modelling.results import Fitted, Parametric, Squares
 from fitgraph.modelling.roles import WEIGHTS, Role
 from fitgraph.modelling.training import Extent, Training
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.tables.base import Value
 from fitgraph.tables.columns import fold_name

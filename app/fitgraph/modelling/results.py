@@ -7,11 +7,11 @@ a `Covariance`, standard errors, limits and leverage. Nodes ask for these, and n
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.expressions.functions import FUNCTIONS
 from fitgraph.expressions.syntax import Expression
@@ -138,8 +138,7 @@ def link_named(name: str) -> Link:
     return {link.name: link for link in (IDENTITY, LOG, LOGIT)}[name]
 
 
-@dataclass(frozen=True, eq=False)
-class Covariance:
+class Covariance(Struct, frozen=True, eq=False):
     """The parameters' covariance, as a square root in the solver's basis.
 
     A dense matrix in the data's units would give away the accuracy of the standard errors.

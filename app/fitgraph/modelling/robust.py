@@ -3,7 +3,7 @@
 Each is a sandwich: the sum of the squares of some scores, between the usual covariance's roots.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
@@ -19,6 +19,7 @@ from fitgraph.modelling.training import HIDDEN, CaseReader, Training
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime import memory
 from fitgraph.runtime.context import note, warn
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.tables import levels
 from fitgraph.tables.partitions import Partition

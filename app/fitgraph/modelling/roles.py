@@ -1,6 +1,5 @@
 """The columns that a fit takes beside its terms: the target, the weights, and any others."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +11,7 @@ from fitgraph.modelling.labels import as_yes_or_no
 from fitgraph.modelling.replay import Replay
 from fitgraph.modelling.terms import read_formula
 from fitgraph.runtime.context import note
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.columns import fold_name, to_floats
 from fitgraph.tables.formulas import BoundFormula, bind, compute_column

@@ -1,7 +1,7 @@
 """Fits with `smooth(x)` terms, whose bends have penalties that REML chooses."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from fitgraph.numerics.least_squares import solve
 from fitgraph.numerics.penalised import FREE, fit_penalised
 from fitgraph.numerics.relations import Relations
 from fitgraph.numerics.summary import Summary
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.parallel import one_blas_thread
 
 

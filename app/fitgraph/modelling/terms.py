@@ -4,9 +4,10 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from typing import Literal
+
+from msgspec import Struct
 
 from fitgraph.expressions.lists import bracket_sums, split_outside_brackets, summands
 from fitgraph.expressions.syntax import (
@@ -36,8 +37,7 @@ FactorKind = Literal["number", "date", "boolean", "category"]
 Product = tuple[tuple[int, int], ...]
 
 
-@dataclass(frozen=True)
-class Factor:
+class Factor(Struct, frozen=True):
     """A quantity that terms multiply: a column, a formula such as sqrt(area), or a category."""
 
     formula: Expression

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -19,6 +19,7 @@ from fitgraph.modelling.roles import WEIGHTS
 from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.runtime import memory
 from fitgraph.runtime.context import warn
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables.columns import Mask, to_floats

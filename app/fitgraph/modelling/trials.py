@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from typing import Literal
 
@@ -20,6 +20,7 @@ from fitgraph.modelling.scores import total_errors
 from fitgraph.modelling.training import Training
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.context import note, step, warn
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.tables import levels

@@ -7,17 +7,18 @@ given each term as a product of powers, and it fits polynomials that span the sa
 import itertools
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
 from decimal import Context, Decimal, localcontext
 from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.numerics.double_double import DoubleDouble
 from fitgraph.numerics.polynomials import Recurrence, middle
 from fitgraph.runtime.context import checkpoint
+from fitgraph.runtime.copying import replace
 
 # (variable, power) pairs in the order of the variables. The intercept is ().
 Monomial = tuple[tuple[int, int], ...]
@@ -38,8 +39,7 @@ class Variable(Protocol):
     def __getitem__(self, rows: slice, /) -> Any: ...
 
 
-@dataclass(frozen=True)
-class Basis:
+class Basis(Struct, frozen=True, dict=True):
     """Column j is the product, over monomial j, of each variable's family, less `centres[j]`.
 
     The target is fitted less `target_shift`.

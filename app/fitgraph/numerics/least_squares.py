@@ -1,7 +1,6 @@
 """Least squares from a summary: find dependent columns, solve, and refine."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from fitgraph.numerics.basis import Basis
 from fitgraph.numerics.double_double import DoubleDouble
 from fitgraph.numerics.summary import Summary
 from fitgraph.runtime.context import checkpoint
+from fitgraph.runtime.copying import replace
 
 # Up to this many rows × terms, the most accurate route costs only milliseconds.
 SMALL_CELLS = 100_000
@@ -39,8 +39,7 @@ _MOST_REFINEMENTS = 5
 _SETTLED = 1e-22
 
 
-@dataclass(frozen=True, eq=False)
-class Solution:
+class Solution(Struct, frozen=True, eq=False):
     """Weights are zero for the columns not `kept`. `inverse` is R⁻¹ of the kept ones."""
 
     weights: DoubleDouble

@@ -3,15 +3,14 @@
 Summaries merge, so threads, folds, files and machines all use the same one.
 """
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct
 
 from fitgraph.numerics.arrays import Floats, Indices, triangle_of
+from fitgraph.runtime.copying import replace
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Summary:
+class Summary(Struct, frozen=True, eq=False):
     """For columns F, the target last: F'F, or if `stable`, the triangle R of F = QR.
 
     Cross-products are several times quicker, but they square the condition number.

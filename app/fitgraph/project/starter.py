@@ -4,7 +4,6 @@ It holds a straight line and Find a Model, compares them on rows that neither sa
 one that it recommends to Cross-Validate, Effects Plot and Check Model.
 """
 
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,6 +15,7 @@ from fitgraph.engine.lists import call
 from fitgraph.engine.paths import relative_text
 from fitgraph.engine.registry import Registry
 from fitgraph.runtime.context import step
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, suggest
 from fitgraph.sdk import NodeSpec, Reads, Table
 from fitgraph.tables.columns import is_row_counter, kind_of, meant_kind, to_floats

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple, Protocol
 
@@ -17,6 +16,7 @@ from fitgraph.reading.types.evidence import REPEATED, Cell, Evidence, Unit, gath
 from fitgraph.reading.types.rules import Plan, Rule
 from fitgraph.reading.types.shapes import Shapes, to_mask, unpack
 from fitgraph.reading.types.spellings import MARKERS, PADDING, Look, amount_in
+from fitgraph.runtime.copying import replace
 from fitgraph.tables import codes
 from fitgraph.tables.codes import masked
 from fitgraph.tables.columns import FIRST_DAY, from_numpy, from_strings, to_floats

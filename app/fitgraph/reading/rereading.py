@@ -3,7 +3,6 @@
 Each step takes and gives a table of that one column, and leaves it alone if it does not apply.
 """
 
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -11,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from msgspec.structs import replace
 
 from fitgraph.reading.blocks import (
     BlockReader,
@@ -28,6 +26,7 @@ from fitgraph.reading.types.evidence import Evidence, Unit
 from fitgraph.reading.types.rules import Answer, Plan, Rule, decide
 from fitgraph.reading.types.spellings import Look
 from fitgraph.runtime.context import note
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.remedies import Remedy
 from fitgraph.runtime.text import shortened
@@ -116,9 +115,7 @@ def _parsed(column: Table, trained: Convention) -> Table:
         useful = (answer for answer in answers if answer[0] != "text_columns")
         raise _question(message, name, *useful, gaps=[*new.missing, cell.text])
     if rule.near_year and trained.near_year:
-        rule = dataclasses.replace(
-            rule, first_year=trained.near_year - 50, near_year=trained.near_year
-        )
+        rule = replace(rule, first_year=trained.near_year - 50, near_year=trained.near_year)
     note(f'"{name}" was read as in training')
     percent = 0.0 if evidence.counts[Unit("%")] else None
     new = replace(trained, percent=percent, missing=missing, near_year=rule.near_year)

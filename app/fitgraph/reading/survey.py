@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import pyarrow as pa
 from msgspec import Struct
-from msgspec.structs import replace
 
 from fitgraph.reading import describing, totals
 from fitgraph.reading.blocks import Block, BlockReader, Reading, amounts, judge, without_markers
@@ -20,6 +19,7 @@ from fitgraph.reading.options import Options
 from fitgraph.reading.types.evidence import Evidence
 from fitgraph.reading.types.rules import decide, has_amounts
 from fitgraph.runtime.context import note, warn
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, listing
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import codes, columns

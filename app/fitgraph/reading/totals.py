@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 from msgspec import Struct
-from msgspec.structs import replace
 
 from fitgraph.reading.blocks import Block, BlockReader, Parsed, Reading
 from fitgraph.reading.outlines import (
@@ -26,6 +25,7 @@ from fitgraph.reading.types.rules import Plan, Rule
 from fitgraph.reading.types.spellings import Look
 from fitgraph.runtime import memory
 from fitgraph.runtime.context import checkpoint, warn
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.tables.codes import is_coded

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from msgspec import Struct
 
-@dataclass(frozen=True, slots=True)
-class Change:
+
+class Change(Struct, frozen=True):
     """A new value for one input, as it would be typed.
 
     The input is the speaking node's own, unless `of` names node types. Then it belongs to the

@@ -4,13 +4,13 @@ import inspect
 import types
 import typing
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 import numpy as np
 from msgspec import Struct
 
+from fitgraph.runtime.copying import replace
 from fitgraph.sdk.hints import ByName, Whole
 from fitgraph.sdk.port_types import ANY, KINDS, WHOLE, PortType, kind_of_class
 from fitgraph.sdk.spec import Input, NodeSpec, Output, Specialise

@@ -2,12 +2,12 @@
 
 import builtins
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, listing, suggest
 from fitgraph.sdk.hints import Range, Reads, Writes
 from fitgraph.sdk.port_types import TYPED_KINDS, PortType
@@ -17,8 +17,7 @@ Hint = TypeVar("Hint")
 Specialise = Callable[["NodeSpec", Mapping[str, object], Collection[str]], "NodeSpec"]
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(Struct, frozen=True):
     """An input port. One that is not `required` falls back on `default`, which may be None."""
 
     name: str
@@ -73,8 +72,7 @@ class Help(Struct, frozen=True):
     outputs: Mapping[str, str]
 
 
-@dataclass(frozen=True, eq=False)
-class NodeSpec:
+class NodeSpec(Struct, frozen=True, eq=False, dict=True):
     """All that the engine knows of a node.
 
     `run` takes the inputs by name and returns the outputs in order. `specialise` gives the spec

@@ -4,7 +4,6 @@ import datetime
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ import pyarrow as pa
 from fitgraph.expressions.functions import is_aggregate, require_arguments
 from fitgraph.expressions.syntax import Call, Expression, Name, Number, Text, map_children
 from fitgraph.numerics.arrays import Floats
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.columns import filled, from_numpy, kind_of, to_floats, total_of
 from fitgraph.tables.formulas import BoundFormula, bind

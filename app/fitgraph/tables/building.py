@@ -1,13 +1,13 @@
 """Make tables from other tables, copying as few cells as possible and keeping text coded."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
 from msgspec import Struct
 
 from fitgraph.runtime import limits, memory
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import codes, moving

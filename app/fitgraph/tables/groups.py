@@ -1,7 +1,6 @@
 """A table as one table for each level of a column."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -11,6 +10,7 @@ import pyarrow as pa
 from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.runtime import limits, memory
 from fitgraph.runtime.context import checkpoint
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import levels, steps
 from fitgraph.tables.codes import stacked

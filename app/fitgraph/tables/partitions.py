@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 from msgspec import Struct
 
+from fitgraph.runtime.copying import replace
 from fitgraph.tables.codes import is_coded
 from fitgraph.tables.moving import taken
 from fitgraph.tables.rows import RowMask
@@ -41,8 +41,7 @@ class MemoryPiece(Struct, frozen=True, eq=False):
         return self.data.select(columns)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Store:
+class Store(Struct, frozen=True, eq=False):
     """Columns that were read or computed together: a piece and its kept rows per partition."""
 
     pieces: tuple[Piece, ...]
@@ -63,8 +62,7 @@ class Store:
         return replace(self, kept=kept)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Read:
+class Read(Struct, frozen=True, eq=False):
     """The columns to take from one piece, by the table's name for them."""
 
     piece: Piece
@@ -72,8 +70,7 @@ class Read:
     stored_names: dict[str, str]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Partition:
+class Partition(Struct, frozen=True, eq=False):
     """Some columns of one partition, in stored order. Nothing is read until `read`."""
 
     index: int

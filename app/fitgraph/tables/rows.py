@@ -7,7 +7,6 @@ memory and files straight through, and rows are put in order only to be shown or
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -16,6 +15,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from fitgraph.numerics.arrays import Indices
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables.columns import Mask
 
@@ -60,8 +60,7 @@ class RowMask(Struct, frozen=True):
         return RowMask.of(mask)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class SortKeys:
+class SortKeys(Struct, frozen=True, eq=False):
     """One partition's sort keys: a stretch of a seed's random stream, or given outright."""
 
     kept: RowMask
@@ -76,8 +75,7 @@ class SortKeys:
         return keys if self.kept.bits is None else keys[self.kept.indices()]
 
 
-@dataclass(frozen=True, eq=False)
-class RowIds:
+class RowIds(Struct, frozen=True, eq=False, dict=True):
     """Which rows of which source a value holds, partition by partition, and in what order."""
 
     source: str

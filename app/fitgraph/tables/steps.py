@@ -6,13 +6,13 @@ they are replaced or dropped.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal
 
 from msgspec import Struct
 
 from fitgraph.expressions.syntax import Call, Expression, Name, free_names
+from fitgraph.runtime.copying import replace
 from fitgraph.tables.aggregates import learn_aggregates, most_common
 from fitgraph.tables.columns import fold_name
 from fitgraph.tables.formulas import bind, compute_column
@@ -26,8 +26,7 @@ StepKind = Literal["formula", "estimate", "previous", "group"]
 MOST_COMMON = "most_common"
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
+class Step(Struct, frozen=True, eq=False):
     kind: StepKind
     formula: Expression
     """As it was asked for, such as `x - mean(x)`."""

@@ -3,7 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from fitgraph.numerics.arrays import Floats, Indices
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import columns, moving

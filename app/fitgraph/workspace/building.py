@@ -1,7 +1,6 @@
 """The user's larger edits. Each is one undo step, and raises EditError if it is refused."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from fitgraph.engine.registry import Registry
 from fitgraph.engine.specs import Specs, with_packages
 from fitgraph.engine.validation import require_known_ports
 from fitgraph.runtime import limits
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import EditError
 from fitgraph.sdk import Items, NodeSpec, Reads
 from fitgraph.workspace import placing, wiring

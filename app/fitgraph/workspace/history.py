@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fitgraph.document.graph import Graph
+from fitgraph.runtime.copying import replace
 
 MOST_STEPS = 500
 

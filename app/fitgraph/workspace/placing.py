@@ -1,7 +1,6 @@
 """Put new nodes where they cover nothing, now or once they have run."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 from fitgraph.document import edits
@@ -10,6 +9,7 @@ from fitgraph.document.layout import tidy
 from fitgraph.document.selection import Selection, shift
 from fitgraph.document.topology import downstream
 from fitgraph.engine.specs import Specs
+from fitgraph.runtime.copying import replace
 from fitgraph.workspace.face import WIDTH, expected_size, greatest_height
 from fitgraph.workspace.workspace import Workspace
 

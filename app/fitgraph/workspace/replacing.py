@@ -1,10 +1,10 @@
 """Swap a node for a like one, keeping its wires, its marks and the settings that both have."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from fitgraph.document import edits
 from fitgraph.document.graph import Graph, Node, Port
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import EditError
 from fitgraph.sdk import NodeSpec
 from fitgraph.workspace import building, wiring

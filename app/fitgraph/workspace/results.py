@@ -1,13 +1,14 @@
 """What each node has to show, and whether that still belongs to the document."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from fitgraph.display.previews import preview
 from fitgraph.document.custom_nodes import definition_name
 from fitgraph.document.graph import Graph, Node
 from fitgraph.document.topology import downstream
 from fitgraph.engine.results import NodeResult, State
+from fitgraph.runtime.copying import replace
 from fitgraph.sdk import Features, Items, Plot, Table
 from fitgraph.tables.base import Value
 from fitgraph.tables.text import text_of

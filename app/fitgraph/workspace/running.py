@@ -2,7 +2,6 @@
 
 from collections import deque
 from contextlib import suppress
-from dataclasses import replace
 from threading import Event
 
 from fitgraph.document import edits
@@ -13,6 +12,7 @@ from fitgraph.engine.evaluator import Evaluator
 from fitgraph.engine.lists import from_json
 from fitgraph.engine.results import NodeResult, State
 from fitgraph.runtime.context import Context, current
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import Cancelled
 from fitgraph.workspace.results import Shown, preview_lines
 from fitgraph.workspace.workspace import Workspace

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from fitgraph.document import edits
@@ -18,6 +17,7 @@ from fitgraph.engine.registry import Registry
 from fitgraph.engine.shares import remember_share
 from fitgraph.engine.specs import Specs, with_packages
 from fitgraph.project.opening import Opened, open_graph, stem_of
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.files import content_mark, typed_path
 from fitgraph.sdk import ColumnOf, Features, Formula, Input, NodeSpec, Table
 from fitgraph.workspace.face import Face, expected_size, face_of

@@ -1,7 +1,6 @@
 """Run the lines of a Code Block."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from fitgraph.expressions.checking import excerpt
 from fitgraph.expressions.functions import CONSTANTS, is_aggregate, require_arguments
@@ -22,6 +21,7 @@ from fitgraph.expressions.syntax import (
     unparse,
 )
 from fitgraph.runtime import limits
+from fitgraph.runtime.copying import replace
 from fitgraph.sdk import InputError, Items, Matrix, PortType, Table, Vector, checkpoint, warn
 from fitgraph.tables.base import Value
 from fitgraph_nodes import lists

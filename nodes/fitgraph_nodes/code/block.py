@@ -1,9 +1,9 @@
 """The Code Block, whose ports follow its text."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from typing import Annotated, Any
 
+from fitgraph.runtime.copying import replace
 from fitgraph.sdk import Formula, InputError, Multiline, NodeSpec, Output, Record, node
 from fitgraph.sdk.port_types import ANY
 

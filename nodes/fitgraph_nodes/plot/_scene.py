@@ -1,7 +1,7 @@
 """The rows that a model is shown with, and the typical values that hold it still."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from fitgraph.modelling.inference import intervals
 from fitgraph.modelling.inputs import InputRange, ranges_in
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.context import step
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import listing
 from fitgraph.sdk import InputError, Items, Model, Table, Vector
 from fitgraph.tables.columns import find_name, fold_name, to_floats

@@ -1,7 +1,6 @@
 """Plots of what a model predicts: along one column, or over two."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -27,6 +26,7 @@ from fitgraph.charts.data import Series, complete, in_memory, on_log_axis, span,
 from fitgraph.charts.plot import plot_of
 from fitgraph.charts.reduce import cloud, jittered, split
 from fitgraph.numerics.arrays import Floats
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import counted
 from fitgraph.sdk import Advanced, InputError, Items, Model, Plot, Range, Table, Vector, node
 from fitgraph_nodes.plot._ports import Title

@@ -1,13 +1,13 @@
 """Fill one column's gaps, as a step that a model can replay."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from fitgraph.expressions.syntax import Call, Expression, Name, Number, Text
+from fitgraph.runtime.copying import replace
 from fitgraph.tables import codes, steps
 from fitgraph.tables.building import in_stored_order
 from fitgraph.tables.columns import from_numpy

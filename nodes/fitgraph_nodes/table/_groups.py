@@ -1,7 +1,7 @@
 """Statistics of groups of rows. Arrow sums each partition up, and the summaries merge."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from pyarrow._acero import AggregateNodeOptions, Declaration, TableSourceNodeOpt
 
 from fitgraph.expressions.syntax import Call, Name
 from fitgraph.numerics.arrays import Floats, Indices
+from fitgraph.runtime.copying import replace
 from fitgraph.sdk import InputError, Table, checkpoint
 from fitgraph.tables import codes, steps
 from fitgraph.tables.aggregates import aggregate

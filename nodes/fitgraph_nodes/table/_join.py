@@ -4,7 +4,6 @@ The join itself only finds row numbers. A right column is gathered when somethin
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,6 +13,7 @@ import pyarrow as pa
 
 from fitgraph.numerics.arrays import Indices
 from fitgraph.runtime import limits
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import counted
 from fitgraph.runtime.parallel import map_partitions, thread_count
 from fitgraph.sdk import Table, note, warn

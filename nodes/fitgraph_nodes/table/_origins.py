@@ -1,9 +1,9 @@
 """Carry the record of how columns were derived through a node that makes new rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 from fitgraph.runtime.context import step
+from fitgraph.runtime.copying import replace
 from fitgraph.sdk import Table
 from fitgraph.tables import steps
 

@@ -1,11 +1,11 @@
 """Nodes that reorder rows, or choose them by their place."""
 
 import math
-from dataclasses import replace
 from decimal import Decimal
 from typing import Annotated, NamedTuple
 
 from fitgraph.runtime import limits
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import counted
 from fitgraph.sdk import InputError, Range, Table, node, note
 from fitgraph.tables.rows import RowMask

@@ -4,7 +4,7 @@ Ports and controls are painted by their node, and wires by Qt alone: the time of
 to calls into Python, so there is at most one for each node.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from NodeGraphQt.qgraphics.node_abstract import AbstractNodeItem
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -20,6 +20,7 @@ from fitgraph.document.graph import Note, Port
 from fitgraph.editor.canvas import painting
 from fitgraph.editor.theme import Theme, font
 from fitgraph.engine.results import State
+from fitgraph.runtime.copying import replace
 from fitgraph.sdk import Plot
 from fitgraph.workspace.face import PICTURE_SIZE, WIDTH, Face
 

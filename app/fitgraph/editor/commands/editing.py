@@ -1,6 +1,5 @@
 """Commands that work on the selection."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING
@@ -16,6 +15,7 @@ from fitgraph.document.selection import Selection
 from fitgraph.editor import dialogs
 from fitgraph.editor.canvas.view import local_files, point_of
 from fitgraph.editor.commands.files import replace_document
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import EditError, listing
 from fitgraph.workspace import building, placing, replacing, wiring
 from fitgraph.workspace.search import Entry

@@ -1,7 +1,6 @@
 """Hand the work on: as a report, a script, a zip, a picture or a formula."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ from fitgraph.editor.canvas.picture import picture_of
 from fitgraph.editor.commands.files import suggested_path
 from fitgraph.engine.evaluator import Evaluator
 from fitgraph.runtime.context import current
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import EditError, counted, listing
 from fitgraph.runtime.files import write_atomically
 from fitgraph.sdk import Items, Model

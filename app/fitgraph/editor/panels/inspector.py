@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, get_args
 
@@ -28,6 +27,7 @@ from fitgraph.editor.widgets import (
     row,
     tip,
 )
+from fitgraph.runtime.copying import replace
 from fitgraph.sdk import Advanced, Input, NodeSpec, Output
 from fitgraph.workspace import building
 from fitgraph.workspace.manual import plain

@@ -1,6 +1,5 @@
 """A plot that fills its panel and knows its rows. It is drawn off the GUI thread."""
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,6 +23,7 @@ from fitgraph.charts.plot import PlotStyle
 from fitgraph.charts.pointing import Box, Hit, PointMap
 from fitgraph.editor.session import Session
 from fitgraph.editor.widgets import label
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.text import shortened
 from fitgraph.sdk import Plot
 

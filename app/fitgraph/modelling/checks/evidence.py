@@ -1,7 +1,7 @@
 """Some training rows with their residuals, and the edits that a finding can offer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,6 +17,7 @@ from fitgraph.modelling.outcomes import is_yes_or_no
 from fitgraph.modelling.results import Fitted, Parametric
 from fitgraph.modelling.training import CaseReader, Training
 from fitgraph.numerics.arrays import Floats, Indices
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.tables.columns import fold_name, to_floats
 from fitgraph.tables.partitions import Partition

@@ -1,7 +1,7 @@
 """A formula with parameters to be found."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from fitgraph.expressions.derivatives import (
 )
 from fitgraph.expressions.syntax import Expression, children, free_names, walk
 from fitgraph.numerics.arrays import Floats, Indices
+from fitgraph.runtime.copying import replace
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from fitgraph.modelling.curves.projection import Projection
 from fitgraph.modelling.curves.search import Found, search
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.context import progress, step
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 
 # Steps are measured in standard errors.

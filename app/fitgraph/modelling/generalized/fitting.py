@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -36,6 +35,7 @@ from fitgraph.numerics.families import Binomial
 from fitgraph.numerics.least_squares import solve
 from fitgraph.numerics.relations import Relations
 from fitgraph.runtime.context import note, warn
+from fitgraph.runtime.copying import replace
 
 # Rows are kept between passes if that copies no more than this.
 _HELD_BYTES = 64 * 2**20

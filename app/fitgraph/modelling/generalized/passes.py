@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from typing import Protocol, TypeVar
 
@@ -14,6 +14,7 @@ from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis
 from fitgraph.numerics.families import Family
 from fitgraph.numerics.indicators import by_level
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.parallel import map_partitions
 
 Total = TypeVar("Total")

@@ -1,7 +1,6 @@
 """A large fit starts from that of a sample, which saves about half of its passes."""
 
 from collections import defaultdict
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +14,7 @@ from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis
 from fitgraph.numerics.families import Family
 from fitgraph.numerics.indicators import ByLevel, by_level
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 60_000, 3_000_000

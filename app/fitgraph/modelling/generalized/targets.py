@@ -1,6 +1,5 @@
 """What each family takes as a target, and what it refuses."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +14,7 @@ from fitgraph.modelling.labels import as_yes_or_no, expression_of, labels_in
 from fitgraph.modelling.roles import EXPOSURE, TRIALS, without_estimates
 from fitgraph.modelling.training import Training
 from fitgraph.runtime.context import warn
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.tables.columns import from_numpy, to_floats
 from fitgraph.tables.partitions import Partition

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from fitgraph.modelling.search.axes import Axis, Column, Levels
 from fitgraph.modelling.search.response import Response
 from fitgraph.modelling.search.terms import Functions, Term, spans
 from fitgraph.numerics.arrays import Floats, Indices
+from fitgraph.runtime.copying import replace
 
 _STRETCH_ROWS = 4096
 

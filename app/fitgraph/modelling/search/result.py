@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,6 +23,7 @@ from fitgraph.modelling.terms import read_formula
 from fitgraph.modelling.training import Extent, Training
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.context import note, step
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.tables.columns import from_strings, meant_kind
 from fitgraph.tables.formulas import bind

@@ -8,7 +8,6 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 from msgspec import Struct
-from msgspec.structs import replace
 from pyarrow import csv
 
 from fitgraph.reading.blocks import Parsed
@@ -29,6 +28,7 @@ from fitgraph.reading.sources.files import TextFile
 from fitgraph.reading.types.rules import Rule
 from fitgraph.reading.types.shapes import unpack
 from fitgraph.reading.types.spellings import PADDING, Look
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.tables import codes

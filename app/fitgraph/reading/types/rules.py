@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -38,6 +38,7 @@ from fitgraph.reading.types.spellings import (
     is_number,
     is_unit,
 )
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import listing
 from fitgraph.tables.columns import Kind, find_names
 
