@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from fitgraph.numerics.arrays import Floats, Indices, triangle_of
 from fitgraph.numerics.basis import Basis, Monomial, Variable
+from fitgraph.numerics.cross_products import cross_products
 
 # With fewer indicators than this, BLAS is quicker on the dense columns.
 MANY_LEVELS = 24
@@ -148,7 +149,7 @@ class ByLevel(Struct, frozen=True, eq=False):
         sums_by_slot: Callable[[Floats, Floats, Indices, int], Floats],
     ) -> None:
         places = np.append(self.dense_columns, self.size)
-        products[np.ix_(places, places)] += np.dot(dense, dense.T)
+        products[np.ix_(places, places)] += cross_products(dense)
         for number, (term, slot) in enumerate(zip(self.terms, slots, strict=True)):
             own, width = factors[term.factor], len(term.columns) + 1
             products[term.columns, term.columns] += np.bincount(slot, own * own, width)[:-1]

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from fitgraph.numerics.arrays import Floats, Indices, triangle_of
+from fitgraph.numerics.cross_products import cross_products
 from fitgraph.runtime.copying import replace
 
 
@@ -29,7 +30,7 @@ class Summary(Struct, frozen=True, eq=False):
     def of(cls, block: Floats, stable: bool) -> "Summary":
         """Summarise a block that has a column to each array row."""
         with np.errstate(over="ignore", invalid="ignore"):
-            matrix = triangle_of(block.T) if stable else np.dot(block, block.T)
+            matrix = triangle_of(block.T) if stable else cross_products(block)
         return cls(matrix, block.shape[1], stable)
 
     def __add__(self, other: "Summary") -> "Summary":

@@ -90,6 +90,12 @@ def one_openmp_thread() -> AbstractContextManager[object]:
 
 
 @cache
+def blas_kernels() -> set[str]:
+    """The processor types that OpenBLAS has chosen its code for, such as "Haswell"."""
+    return {library.get("architecture", "") for library in _pools("blas").info()}
+
+
+@cache
 def _pools(interface: str) -> Any:
     import numpy  # noqa: F401  (the controller sees only libraries that are loaded)
     from threadpoolctl import ThreadpoolController

@@ -12,6 +12,7 @@ from fitgraph.modelling.block import Block, Cases
 from fitgraph.modelling.roles import EXPOSURE, TRIALS
 from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis
+from fitgraph.numerics.cross_products import cross_products
 from fitgraph.numerics.families import Family
 from fitgraph.numerics.indicators import by_level
 from fitgraph.runtime.copying import replace
@@ -105,8 +106,7 @@ class Sweep:
             products = quicker.reweighted(cases.variables, cases.target, self.weights, rows.at)
         else:
             blocks = self._weighted_blocks(cases, rows)
-            # For a small result, `@` would keep other threads waiting, and `dot` does not.
-            products = reduce(operator.add, (np.dot(block, block.T) for block in blocks))
+            products = reduce(operator.add, map(cross_products, blocks))
         return replace(rows.sums, products=products)
 
     def _weighted_blocks(self, cases: Cases, rows: "_Reweighting") -> Iterator[Floats]:
