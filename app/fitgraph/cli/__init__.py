@@ -58,6 +58,9 @@ def program() -> int:
     """The command fitgraph: `main`, and then the quickest safe way out of Python."""
     # After each call OpenBLAS's idle threads spin for 2^26 cycles, on the cores that ours need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    if sys.platform == "linux" and sys.argv[1:2] == ["predict"]:
+        # Its writer can then reuse what NumPy has freed, which saves a fifth of the memory.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     atexit.register(_leave_at_once)  # First in, so it runs after every other handler.
     status = 1
     try:

@@ -3,12 +3,14 @@
 import errno
 import os
 import stat
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
+from typing import IO
 
 from fitgraph.runtime.context import checkpoint
 from fitgraph.runtime.errors import InputError
@@ -55,6 +57,15 @@ def replacing(path: Path) -> Iterator[Path]:
         ) from error
     finally:
         _discard(temporary)
+
+
+def write_ahead(file: IO[bytes], parts: Iterable[bytes]) -> None:
+    """Write, and have Linux start on the disk now, so that `replacing` has less to wait for."""
+    start = file.tell()
+    file.writelines(parts)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.posix_fadvise(file.fileno(), start, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _replace_patiently(source: Path, target: Path) -> None:

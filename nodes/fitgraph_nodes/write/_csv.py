@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fitgraph.runtime import context
+from fitgraph.runtime.files import write_ahead
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.sdk import InputError, Table
 from fitgraph.tables import codes
@@ -58,7 +59,7 @@ def write(table: Table, file: IO[bytes], *, guard: bool, mark: bool) -> int:
         if mark and not part.ascii:
             _put_first(file, codecs.BOM_UTF8)
             mark = False
-        file.writelines(part.data)
+        write_ahead(file, part.data)
         guarded += part.guarded
     return guarded
 

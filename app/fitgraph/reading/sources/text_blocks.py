@@ -41,6 +41,7 @@ _TYPES = {Look.WHOLE: pa.int64(), Look.DATE: pa.date32()}
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _LARGEST_WHOLE = 1e15
 _SMALL_BYTES = 2**17
+_CACHED_BYTES = 2**18  # Several passes over so few stay in the processor's cache.
 
 
 def decoded_lines(data: bytes, encoding: str, file: TextFile, start: int) -> list[str]:
@@ -324,10 +325,13 @@ def _has_leading_zero(data: bytes, delimiter: str) -> bool:
     """Whether a cell may start like 007 or 0x1F, which pyarrow would take for a whole number."""
     if re.match(rb"0[0-9xX]", data):
         return True
-    octets = np.frombuffer(data, np.uint8)
-    before, after = octets[:-2], octets[2:]
-    starts = before <= ord('"')
-    starts |= before == ord(delimiter)
-    starts &= octets[1:-1] == ord("0")
-    starts &= after >= ord("0")
-    return bool(starts.any() and (after[starts] != ord(delimiter)).any())
+    for start in range(0, len(data), _CACHED_BYTES):
+        octets = np.frombuffer(data, np.uint8)[start : start + _CACHED_BYTES + 2]
+        before, after = octets[:-2], octets[2:]
+        starts = before <= ord('"')
+        starts |= before == ord(delimiter)
+        starts &= octets[1:-1] == ord("0")
+        starts &= after >= ord("0")
+        if starts.any() and (after[starts] != ord(delimiter)).any():
+            return True
+    return False
