@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -104,13 +104,13 @@ class BlockReader(Struct, frozen=True):
 
     def _column(self, parsed: Parsed, rule: Rule, index: int | None) -> tuple[pa.Array, Evidence]:
         """The values and, for a block with an `index`, the evidence."""
-        cells, evidence = parsed.cells, Evidence()
+        cells = parsed.cells
+        if parsed.look not in (None, Look.DATE):
+            evidence = _judge_plain_numbers(parsed.look, len(cells) - cells.null_count)
+            return self._without_marker_values(cells, rule), evidence
+        evidence = Evidence()
         if parsed.look is Look.DATE:
             return cells, evidence if index is None else _judge_plain_dates(cells, index)
-        if parsed.look is not None:
-            if filled := len(cells) - cells.null_count:
-                evidence.counts.update({parsed.look: filled, Unit(""): filled})
-            return self._without_marker_values(cells, rule), evidence
         if rule.kind == "text":
             return self._words(parsed, rule, index)
         distinct, places = _distinct(cells, self.options)
@@ -185,6 +185,12 @@ def _judge_some(distinct: pa.Array, places: pa.Array | None, index: int) -> Evid
     step = rows // _CELLS_TO_JUDGE
     chosen = from_numpy(np.arange(0, rows, step))
     return judge(distinct.take(chosen if places is None else places.take(chosen)), index, step)
+
+
+@lru_cache(maxsize=256)
+def _judge_plain_numbers(look: Look, filled: int) -> Evidence:
+    """The columns of a wide table share it, so it must not be added to."""
+    return Evidence(Counter({look: filled, Unit(""): filled} if filled else {}))
 
 
 def _judge_plain_dates(days: pa.Array, index: int) -> Evidence:

@@ -16,7 +16,7 @@ from fitgraph.runtime.errors import InputError
 
 BLOCK_BYTES = 2**22
 EDGE_BYTES = 2**14
-_BLOCK_BYTES_PER_COLUMN = 2**13
+_BLOCK_BYTES_PER_COLUMN = 2**14
 
 
 class NotPlain(Exception):

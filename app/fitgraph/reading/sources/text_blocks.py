@@ -1,5 +1,6 @@
 """A byte range of a text file, parsed by pyarrow if it is tidy and row by row if not."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -258,11 +259,10 @@ def _checked(column: pa.ChunkedArray, look: Look | None) -> Parsed | None:
     if look is Look.DATE:
         return Parsed(cells, look) if codes.integers(cells).min() >= FIRST_DAY else None
     values = stored_floats(cells)
-    if look is Look.WHOLE:
-        values[:] = values.view(np.int64)  # In place, since nothing else has seen the buffer.
-        if max(values.max(), -values.min()) >= _LARGEST_WHOLE:
-            return None
-    elif np.isnan(values.min()):
+    if look is not Look.WHOLE:
+        return None if math.isnan(values.min()) else Parsed(cells, look)
+    values[:] = values.view(np.int64)  # In place, since nothing else has seen the buffer.
+    if max(values.max(), -values.min()) >= _LARGEST_WHOLE:
         return None
     return Parsed(pa.Array.from_buffers(pa.float64(), len(cells), cells.buffers()), look)
 

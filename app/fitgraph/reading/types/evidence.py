@@ -77,16 +77,17 @@ class Evidence(Struct):
 
     def add(self, other: "Evidence") -> None:
         """Take in the findings of later rows."""
-        self.counts.update(other.counts)
+        for finding, count in other.counts.items():
+            self.counts[finding] = self.counts.get(finding, 0) + count
         self.first = other.first | self.first
         self.markers |= other.markers
         self.date_traits |= other.date_traits
-        self.travel.update(other.travel)
         for order, years in other.short_years.items():
             self.short_years.setdefault(order, set()).update(years)
+            self.travel[order] += other.travel[order]
 
     def count(self, looks: frozenset[Look]) -> int:
-        return sum(n for finding, n in self.counts.items() if finding in looks)
+        return sum([n for finding, n in self.counts.items() if finding in looks])
 
     def earliest(self, findings: "frozenset[Finding] | list[Finding]") -> Cell | None:
         return min((self.first[f] for f in findings if f in self.first), default=None)
@@ -178,13 +179,15 @@ def _twins(shapes: Shapes) -> Mask:
     stored = any("e" in shape for shape in shapes.distinct)  # A workbook's 1.1 comes as 11e-1.
     if 2 not in fractions or not (1 in fractions or stored):
         return np.zeros(0, np.bool_)
-    cells = [cell.strip(PADDING).replace(",", ".") for cell in shapes.cells.to_pylist()]
-    if stored:
-        cells = [
-            repr(float(c)) if c.replace("e-", "", 1).isdecimal() and "e" in c else c for c in cells
-        ]
-    marked = set(filter(_MARKED_SECTION.fullmatch, set(cells)))
-    if any(int(cell.partition(".")[2]) > _MOST_SECTIONS for cell in marked):
-        return np.zeros(0, np.bool_)
+    cells, marked = [], set()
+    for cell in shapes.cells.to_pylist():
+        cell = cell.strip(PADDING).replace(",", ".")
+        if stored and "e" in cell and cell.replace("e-", "", 1).isdecimal():
+            cell = repr(float(cell))
+        if cell not in marked and _MARKED_SECTION.fullmatch(cell):
+            if int(cell.partition(".")[2]) > _MOST_SECTIONS:
+                return np.zeros(0, np.bool_)
+            marked.add(cell)
+        cells.append(cell)
     twins = {f"{cell}0" for cell in marked} | {f"{c[:-1]}10" for c in marked if c.endswith(".9")}
     return np.array([cell in twins for cell in cells])
