@@ -32,6 +32,7 @@ _FLOAT = pa.float64()
 # For each byte of flags, what to multiply its eight cells by. Gaps at random places make
 # `numpy.where` several times slower than arithmetic.
 _ONE_OR_NAN = np.where(np.arange(256)[:, None] >> np.arange(8) & 1, 1.0, np.nan)
+_IS_MISSING = np.isnan(_ONE_OR_NAN)
 _ALL_OR_NO_BITS = -(_ONE_OR_NAN == 1).astype(np.int64)
 _TICKS_PER_DAY = {"s": 86_400.0, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
@@ -143,8 +144,9 @@ def split_names(text: str) -> list[str]:
 
 def find_names(text: str, names: Sequence[str]) -> list[str]:
     """The columns that a comma-separated list means, each once."""
-    typed = [text] if text in names else split_names(text)
-    return list(dict.fromkeys(find_name(name, names) for name in typed))
+    exact = set(names)
+    typed = [text] if text in exact else split_names(text)
+    return list(dict.fromkeys(n if n in exact else find_name(n, names) for n in typed))
 
 
 def to_floats(column: pa.Array | pa.ChunkedArray) -> Floats:
@@ -180,7 +182,8 @@ def total_of(floats: pa.ChunkedArray) -> float:
     total = 0.0
     for chunk in filter(len, floats.chunks):
         bits = stored_floats(chunk).view(np.int64)
-        if chunk.null_count:
+        # The readers leave zeros in missing cells, which can be added as they are.
+        if chunk.null_count and (_by_validity(_IS_MISSING, chunk) & (bits != 0)).any():
             kept = _by_validity(_ALL_OR_NO_BITS, chunk)
             bits = np.bitwise_and(kept, bits, out=kept)
         total += float(bits.view(np.float64).sum())

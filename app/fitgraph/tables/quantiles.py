@@ -5,7 +5,7 @@ below that bracket, and keeps only those inside it. The method is Floyd and Rive
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -58,21 +58,22 @@ def quantiles(table: Table, numbers: Numbers, shares: Sequence[float]) -> list[f
         margin *= 4
 
 
-def _stored(cells: pa.Array | pa.ChunkedArray) -> tuple[Floats, Mask]:
-    """The values, and which are known. Making the others NaN would take as long as the search."""
-    if cells.type != pa.float64() or not cells.null_count:
-        return to_floats(cells), np.ones(len(cells), np.bool_)
-    array = codes.whole(cells)
-    return stored_floats(array), codes.known(array)
+def _stored(cells: pa.Array | pa.ChunkedArray) -> Iterator[tuple[Floats, Mask]]:
+    """Stretches of values, and which are known. Making the others NaN would double the time."""
+    for chunk in cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]:
+        values = stored_floats(chunk) if chunk.type == pa.float64() else to_floats(chunk)
+        yield values, codes.known(chunk)
 
 
 def _sample(numbers: Numbers, share: float, partition: Partition) -> Floats:
-    values, known = _stored(numbers(partition))
-    if share < 1:
-        chance = np.random.default_rng(partition.index)
-        drawn = chance.integers(len(values) or 1, size=round(share * len(values)))
-        values, known = values.take(drawn), known.take(drawn)
-    return values[known & ~np.isnan(values)]
+    chance, parts = np.random.default_rng(partition.index), [np.empty(0)]
+    for values, known in _stored(numbers(partition)):
+        if share < 1:
+            drawn = chance.integers(len(values) or 1, size=round(share * len(values)))
+            values, known = values.take(drawn), known.take(drawn)
+        parts.append(values[known])
+    sample = np.concatenate(parts)
+    return sample[~np.isnan(sample)]
 
 
 def _ends(sample: Floats, share: float, margin: float) -> tuple[float, float]:
@@ -85,14 +86,15 @@ def _brackets(
     numbers: Numbers, ends: Sequence[tuple[float, float]], partition: Partition
 ) -> tuple[int, list[_Bracket]]:
     """How many numbers are known, and what they put in each bracket."""
-    values, known = _stored(numbers(partition))
-    brackets = []
-    for low, high in ends:
-        not_above = known & (values <= high)
-        inside = values.compress(not_above & (values >= low))
-        below = np.count_nonzero(not_above) - len(inside)
-        brackets.append(_Bracket(int(below), *np.unique(inside, return_counts=True)))
-    return int(np.count_nonzero(known & ~np.isnan(values))), brackets
+    count, below, inside = 0, [0] * len(ends), [[np.empty(0)] for _ in ends]
+    for values, known in _stored(numbers(partition)):
+        count += int(np.count_nonzero(known & (values == values)))
+        for place, (low, high) in enumerate(ends):
+            not_above = known & (values <= high)
+            inside[place].append(values.compress(not_above & (values >= low)))
+            below[place] += int(np.count_nonzero(not_above)) - len(inside[place][-1])
+    found = (np.unique(np.concatenate(parts), return_counts=True) for parts in inside)
+    return count, [_Bracket(fewer, *each) for fewer, each in zip(below, found, strict=True)]
 
 
 def _merged(brackets: Sequence[_Bracket]) -> _Bracket:

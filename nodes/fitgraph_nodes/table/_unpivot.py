@@ -24,7 +24,7 @@ from fitgraph.tables.columns import (
     from_strings,
     kind_of,
     problem_of,
-    to_floats,
+    stored_floats,
     with_levels,
 )
 from fitgraph.tables.partitions import Partition
@@ -61,10 +61,27 @@ class _Unpivot:
         rows, type_ = data.num_rows, self.value.type
         columns = [as_type(data.column(name), type_) for name in self.stacked]
         if type_ == pa.float64():
-            return from_numpy(np.stack([to_floats(column) for column in columns], axis=1).ravel())
+            return _interleaved(columns)
         places = np.arange(rows)[:, None] + rows * np.arange(len(self.stacked))
         chunks = [chunk for column in columns for chunk in column.chunks]
         return codes.chunked(chunks, type_).take(from_numpy(places.ravel()))
+
+
+def _interleaved(columns: Sequence[pa.ChunkedArray]) -> pa.Array:
+    """The floats of the first row, then of the second, and so on."""
+    shape = len(columns[0]), len(columns)
+    # Arrow's memory is reused, where NumPy would wait for the system to clear new pages.
+    buffer = pa.allocate_buffer(8 * shape[0] * shape[1])
+    values, known = np.frombuffer(buffer).reshape(shape), np.ones(shape, np.bool_)
+    for place, column in enumerate(columns):
+        stop = 0
+        for chunk in column.chunks:
+            start, stop = stop, stop + len(chunk)
+            values[start:stop, place] = stored_floats(chunk)
+            if chunk.null_count:
+                known[start:stop, place] = codes.known(chunk)
+    cells = pa.Array.from_buffers(pa.float64(), values.size, [None, buffer])
+    return codes.masked(cells, known.ravel())
 
 
 def _each_repeated(cells: pa.ChunkedArray, times: int) -> pa.Array:
