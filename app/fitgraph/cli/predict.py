@@ -21,7 +21,8 @@ from fitgraph.project.starter import DATASET_READER, reader_for
 from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.sdk import Model, Table
-from fitgraph.tables.columns import fold_name, markers_of
+from fitgraph.tables.columns import markers_of
+from fitgraph.tables.names import fold_name
 
 _WRITERS = {".csv": "file.write_csv", ".parquet": "file.write_parquet", ".xlsx": "file.write_excel"}
 _WHOLE_FILE_BYTES = 2**28

@@ -20,7 +20,8 @@ from fitgraph.numerics.inversion import boundary
 from fitgraph.runtime.context import note, step, warn
 from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, blaming, listing, suggest
-from fitgraph.tables.columns import Mask, find_name, fold_name
+from fitgraph.tables.columns import Mask
+from fitgraph.tables.names import Names, fold_name
 from fitgraph.tables.record import Record
 from fitgraph.tables.table import Table
 from fitgraph.tables.text import format_number
@@ -205,7 +206,7 @@ def _read_held(text: str, inputs: Mapping[str, InputRange]) -> dict[str, float]:
                 "hold",
             )
         with blaming("hold"):
-            name = find_name(typed.strip("`"), list(inputs))
+            name = Names(inputs).find(typed.strip("`"))
             held[name] = _held_value(name, value.strip("\"'"), inputs[name])
     return held
 

@@ -11,11 +11,12 @@ from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime import memory
 from fitgraph.runtime.context import progress, step, warn
 from fitgraph.runtime.errors import InputError, counted, listing
-from fitgraph.tables.columns import fold_name, from_numpy, to_floats
+from fitgraph.tables.columns import from_numpy, to_floats
 from fitgraph.tables.group_messages import GroupMessages
 from fitgraph.tables.groups import level_codes, sorted_by_code
 from fitgraph.tables.items import Items
 from fitgraph.tables.moving import taken
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.table import Table
 
@@ -27,7 +28,7 @@ def can_route(models: Items[Model], rows: object) -> bool:
     groups = models.groups
     if not groups or len(set(groups)) < len(groups) or not isinstance(rows, Table):
         return False
-    return fold_name(groups[0].column) in map(fold_name, rows.names)
+    return bool(rows.names.like(groups[0].column))
 
 
 def routed(models: Items[Model], table: Table, answer: Callable[[Model, Table], Table]) -> Table:

@@ -23,7 +23,7 @@ from fitgraph.numerics.arrays import Floats
 from fitgraph.numerics.basis import Basis, Monomial, Variable
 from fitgraph.numerics.indicators import Indicator
 from fitgraph.numerics.splines import SplineParts
-from fitgraph.tables.columns import Kind, fold_name
+from fitgraph.tables.columns import Kind
 from fitgraph.tables.table import Table
 
 ScalingMethod = Literal["standardize", "mean", "max", "min-max"]
@@ -73,7 +73,7 @@ class Design(Struct, frozen=True, eq=False, dict=True):
     ) -> "Design":
         columns = expand(terms, factors, recipe.degree, recipe.intercept)
         named = dict.fromkeys(name for factor in factors for name in free_names(factor.formula))
-        used = [n for n in named if n not in CONSTANTS or n in map(fold_name, table.names)]
+        used = [n for n in named if n not in CONSTANTS or table.names.like(n)]
         return cls(
             recipe=recipe,
             factors=tuple(factors),

@@ -17,6 +17,7 @@ from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.context import checkpoint, step
 from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
+from fitgraph.tables.codes import whole
 from fitgraph.tables.columns import from_numpy, from_strings
 from fitgraph.tables.table import Table
 
@@ -156,9 +157,10 @@ class _Shuffles:
         self._model, self._rows = model, rows
         self.scale = model.target.scale
         chance = np.random.default_rng(1)
+        self._own = {name: whole(rows.column(name)) for name in rows.column_names}
         self._shuffled = {
-            name: rows.column(name).take(from_numpy(chance.permutation(len(rows))))
-            for name in rows.column_names
+            name: own.take(from_numpy(chance.permutation(len(rows))))
+            for name, own in self._own.items()
         }
         (self.base,) = self.moves([()])
 
@@ -170,9 +172,9 @@ class _Shuffles:
     def _predicted(self, choices: Sequence[tuple[str, ...]]) -> list[Floats]:
         checkpoint()
         columns = {}
-        for name, own in zip(self._rows.column_names, self._rows.columns, strict=True):
-            parts = (self._shuffled[name] if name in chosen else own for chosen in choices)
-            columns[name] = pa.concat_arrays([chunk for part in parts for chunk in part.chunks])
+        for name, own in self._own.items():
+            parts = [self._shuffled[name] if name in chosen else own for chosen in choices]
+            columns[name] = pa.concat_arrays(parts)
         table = Table.from_arrow(pa.table(columns, schema=self._rows.schema))
         try:
             with step():

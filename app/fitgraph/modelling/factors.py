@@ -26,8 +26,9 @@ from fitgraph.runtime.context import warn
 from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables import levels
-from fitgraph.tables.columns import Mask, declared_levels, fold_name, markers_of, to_floats
+from fitgraph.tables.columns import Mask, declared_levels, markers_of, to_floats
 from fitgraph.tables.formulas import BoundFormula, bind
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.table import Table
 

@@ -13,7 +13,8 @@ from fitgraph.modelling.design import Design
 from fitgraph.modelling.results import Fitted
 from fitgraph.runtime import limits
 from fitgraph.tables import levels
-from fitgraph.tables.columns import Kind, fold_name, to_floats
+from fitgraph.tables.columns import Kind, to_floats
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.table import Table
 

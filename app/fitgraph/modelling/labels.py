@@ -11,7 +11,8 @@ from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, listing
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.tables import levels
-from fitgraph.tables.columns import fold_name, from_numpy, markers_of
+from fitgraph.tables.columns import from_numpy, markers_of
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.vector import Labels, Vector
 

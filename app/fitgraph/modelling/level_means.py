@@ -12,7 +12,8 @@ from fitgraph.numerics.basis import Variable
 from fitgraph.runtime import limits
 from fitgraph.runtime.context import note, warn
 from fitgraph.runtime.errors import InputError, listing
-from fitgraph.tables.columns import find_name, from_strings
+from fitgraph.tables.columns import from_strings
+from fitgraph.tables.names import Names
 from fitgraph.tables.table import Table
 
 _MOST_LEVELS = 500
@@ -61,7 +62,7 @@ def _factor_named(model: Model, column: str) -> int:
     if not column.strip() and places:
         return next(iter(places.values()))
     try:
-        return places[find_name(column, list(places))]
+        return places[Names(places).find(column)]
     except InputError:
         hint = f"Choose from {listing(places)}." if places else "It has none."
         raise InputError(

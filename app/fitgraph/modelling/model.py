@@ -19,7 +19,7 @@ from fitgraph.modelling.training import Extent, Training
 from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.tables.base import Value
-from fitgraph.tables.columns import fold_name
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.record import Record
 from fitgraph.tables.table import Table
 from fitgraph.tables.text import format_number, grid_lines, json_of

@@ -17,8 +17,9 @@ from fitgraph.modelling.training import HIDDEN, CaseReader, Extent, Training
 from fitgraph.numerics.arrays import Floats, distinct
 from fitgraph.runtime.context import step, warn
 from fitgraph.runtime.errors import InputError, counted, listing
-from fitgraph.tables.columns import fold_name, to_floats
+from fitgraph.tables.columns import to_floats
 from fitgraph.tables.levels import label_of
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.table import Table
 from fitgraph.tables.text import format_number

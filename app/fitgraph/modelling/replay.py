@@ -1,6 +1,7 @@
 """The way from raw rows to the columns that a model uses: how they were read, and their steps."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from fitgraph.expressions.syntax import Expression, Name, free_names, map_childr
 from fitgraph.reading.alike import read_alike
 from fitgraph.reading.conventions import Convention, convention_of
 from fitgraph.runtime.errors import InputError
-from fitgraph.tables.columns import Kind, fold_name
+from fitgraph.tables.columns import Kind
+from fitgraph.tables.names import Names, fold_name
 from fitgraph.tables.steps import Origin, Step, derived
 from fitgraph.tables.table import Table
 
@@ -58,7 +60,7 @@ class _Unwound(NamedTuple):
     """The same columns, where further steps have changed them since."""
 
 
-class Replay(Struct, frozen=True, eq=False):
+class Replay(Struct, frozen=True, eq=False, dict=True):
     """`made` is in order of making, and `outputs` gives the place there of each column in use."""
 
     raw: Mapping[str, RawColumn] = field(default_factory=dict)
@@ -117,10 +119,8 @@ class Replay(Struct, frozen=True, eq=False):
     def raw_rows(self, table: Table, names: Sequence[str]) -> Table:
         """The table, with the raw columns back in place of any that these steps replaced."""
         known = self._unwound(table, names).before
-        for name in self.raw_names(names):
-            if (column := known.get(fold_name(name))) is not None:
-                table = table.beside(column)
-        return self._read_alike(table)
+        folded = map(fold_name, self.raw_names(names))
+        return self._read_alike(table.beside_all([known[name] for name in folded if name in known]))
 
     def edited_in(self, table: Table) -> list[str]:
         """The steps' columns that the table has changed since, which `raw_rows` would undo."""
@@ -151,13 +151,14 @@ class Replay(Struct, frozen=True, eq=False):
             results[place] = _made(made, table, inputs, matched.get(place), relearn)
             if place in edited and (own := results[place]) is not None:
                 results[place] = _edited_again(edited[place], matched[place], own)
+        columns = []
         for name in names:
             if name in self.outputs:
                 if (column := results[self.outputs[name]]) is None:
                     raise self._lacking(table, name, relearn)
                 visible = _column(table, name) or column
-                table = table.beside(column.renamed({column.names[0]: visible.names[0]}))
-        return table
+                columns.append(column.renamed({column.names[0]: visible.names[0]}))
+        return table.beside_all(columns)
 
     def inlined(self, formula: Expression) -> Expression:
         """A formula over the columns in use, as one over the raw columns. Parts are shared."""
@@ -184,13 +185,18 @@ class Replay(Struct, frozen=True, eq=False):
 
     def _read_alike(self, table: Table) -> Table:
         """A column that a step made was not read from a file."""
-        read = {fold_name(name) for name in table.names if name not in table.origins}
         conventions = {
-            name: column.convention
-            for name, column in self.raw.items()
-            if column.convention is not None and fold_name(name) in read
+            name: convention
+            for present in table.names
+            if present not in table.origins
+            for name in self._raw_names.like(present)
+            if (convention := self.raw[name].convention) is not None
         }
         return read_alike(table, conventions)
+
+    @cached_property
+    def _raw_names(self) -> Names:
+        return Names(self.raw)
 
     def _unwound(self, table: Table, names: Sequence[str]) -> _Unwound:
         """Undo the steps that the table went through too."""
@@ -297,7 +303,4 @@ def _identity(column: Table) -> object:
 
 
 def _column(table: Table, name: str) -> Table | None:
-    if name in table.stored:
-        return table.select([name])
-    alike = [other for other in table.names if fold_name(other) == fold_name(name)]
-    return table.select([table.find(name)]) if alike else None
+    return table.select([table.find(name)]) if table.names.like(name) else None

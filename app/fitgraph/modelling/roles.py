@@ -13,8 +13,9 @@ from fitgraph.modelling.terms import read_formula
 from fitgraph.runtime.context import note
 from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
-from fitgraph.tables.columns import fold_name, to_floats
+from fitgraph.tables.columns import to_floats
 from fitgraph.tables.formulas import BoundFormula, bind, compute_column
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.steps import ancestors, columns_named, observed
 from fitgraph.tables.table import Table

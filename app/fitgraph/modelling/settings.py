@@ -16,8 +16,9 @@ from fitgraph.modelling.inputs import InputRange
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.context import warn
 from fitgraph.runtime.errors import InputError, listing
-from fitgraph.tables.columns import FIRST_DAY, LAST_DAY, find_name, from_numpy, from_strings
+from fitgraph.tables.columns import FIRST_DAY, LAST_DAY, from_numpy, from_strings
 from fitgraph.tables.formulas import days_as_dates
+from fitgraph.tables.names import Names
 from fitgraph.tables.text import format_number
 
 # A number, a date in days, or a level.
@@ -147,7 +148,7 @@ class Dial:
         text = text if text in self.seen.levels else text.strip()
         if self.seen.levels:
             with suppress(InputError):
-                return find_name(text, self.levels)
+                return Names(self.levels).find(text)
             raise InputError(f'"{self.name}" is one of {listing(self.levels)}, not "{text[:40]}".')
         with suppress(ValueError, TypeError):
             if self.seen.kind == "date":
@@ -185,7 +186,7 @@ def read_setting(dials: Mapping[str, Dial], text: str) -> dict[str, Value]:
         start = pair.end()
         typed = pair[2] or pair[1].replace("``", "`")
         try:
-            name = find_name(typed, list(dials))
+            name = Names(dials).find(typed)
         except InputError:
             warn(
                 f'The model does not use "{typed}", so it has no effect. It uses {listing(dials)}.'

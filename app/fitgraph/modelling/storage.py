@@ -29,7 +29,8 @@ from fitgraph.reading.conventions import Convention
 from fitgraph.runtime import limits
 from fitgraph.runtime.errors import FitgraphError, InputError
 from fitgraph.runtime.json_files import parse_versioned
-from fitgraph.tables.columns import Kind, fold_name
+from fitgraph.tables.columns import Kind
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.steps import Step, StepKind
 from fitgraph.tables.units import Scale
 from fitgraph.tables.vector import Labels

@@ -26,8 +26,8 @@ from fitgraph.numerics.splines import Spline
 from fitgraph.runtime import limits
 from fitgraph.runtime.errors import InputError
 from fitgraph.runtime.remedies import Change, Remedy
-from fitgraph.tables.columns import fold_name
 from fitgraph.tables.levels import label_of
+from fitgraph.tables.names import fold_name
 
 INTERCEPT = "intercept"
 _FEWER_TERMS = "Lower the degree, or use fewer terms or levels."

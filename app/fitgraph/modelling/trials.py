@@ -24,7 +24,8 @@ from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.tables import levels
-from fitgraph.tables.columns import fold_name, to_floats
+from fitgraph.tables.columns import to_floats
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.rows import RowMask
 from fitgraph.tables.table import Table

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import pyarrow as pa
 
 from fitgraph.reading.conventions import Convention, record_of
-from fitgraph.tables.columns import fold_name
 from fitgraph.tables.table import Table
 
 
@@ -15,16 +14,14 @@ def read_alike(table: Table, conventions: Mapping[str, Convention]) -> Table:
     A setting on the table's reader, or evidence in its file, wins. What cannot be settled raises
     a question. Columns that the table lacks are passed over.
     """
-    folded: dict[str, str] = {}
+    again = []
     for wanted, trained in conventions.items():
-        if wanted not in table.stored:
-            folded = folded or {fold_name(name): name for name in table.names}
-        name = wanted if wanted in table.stored else folded.get(fold_name(wanted))
-        if name is not None and _may_differ(table.schema.field(name), trained):
+        alike = [wanted] if wanted in table.stored else table.names.like(wanted)
+        if alike and _may_differ(table.schema.field(alike[-1]), trained):
             from fitgraph.reading.rereading import reread
 
-            table = table.beside(reread(table.select([name]), trained))
-    return table
+            again.append(reread(table.select(alike[-1:]), trained))
+    return table.beside_all(again)
 
 
 def _may_differ(field: pa.Field, trained: Convention) -> bool:

@@ -24,6 +24,7 @@ from fitgraph.runtime.errors import InputError, listing
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import codes, columns
 from fitgraph.tables.building import from_coded
+from fitgraph.tables.names import Names
 from fitgraph.tables.table import Table
 
 _PASSES = 3
@@ -88,8 +89,8 @@ def survey(sheets: Sequence[Sheet], options: Options, *, keep: bool = True) -> S
 
     blocks = [block for sheet in sheets for block in sheet.blocks]
     found = _settle(blocks, guess(first.sample), usual, examined)
-    listed = columns.find_names(options.number_columns, first.layout.names)
-    as_text = columns.find_names(options.text_columns, first.layout.names)
+    listed = Names(first.layout.names).find_all(options.number_columns)
+    as_text = Names(first.layout.names).find_all(options.text_columns)
     if measured := [
         name
         for name, evidence in found.evidence.items()

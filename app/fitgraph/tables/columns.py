@@ -1,8 +1,6 @@
-"""Single Arrow columns: their kinds, their names, and conversion to and from NumPy."""
+"""Single Arrow columns: their kinds, their marks, and conversion to and from NumPy."""
 
 import json
-import re
-import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, Literal, cast
@@ -13,7 +11,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from fitgraph.numerics.arrays import Floats
-from fitgraph.runtime.errors import InputError, listing, suggest
 from fitgraph.runtime.remedies import Remedy
 
 Mask = NDArray[np.bool_]
@@ -116,37 +113,6 @@ def declared_levels(field: pa.Field) -> list[str] | None:
     """A text column's levels in their declared order, if it has one. Some may be in no row."""
     levels = (field.metadata or {}).get(_LEVELS)
     return None if levels is None else list(json.loads(levels))
-
-
-def fold_name(name: str) -> str:
-    """A name without its case, outer spaces and Unicode form."""
-    return unicodedata.normalize("NFKC", name).strip().casefold()
-
-
-def find_name(name: str, names: Sequence[str]) -> str:
-    """The exact name, or else the only one that differs in case, outer spaces or Unicode form."""
-    if name in names:
-        return name
-    wanted = fold_name(name)
-    alike = [other for other in names if fold_name(other) == wanted]
-    if len(alike) == 1:
-        return alike[0]
-    if alike:
-        raise InputError(f'"{name}" could mean the columns {listing(alike)}. Type one exactly.')
-    raise InputError(f'There is no column "{name}". {suggest(name, names)}')
-
-
-def split_names(text: str) -> list[str]:
-    """The names in a list such as "area, `price, net`". Backticks keep commas inside a name."""
-    parts = (part.strip() for part in re.findall(r"(?:`[^`]*`|[^,])+", text))
-    return [part[1:-1] if re.fullmatch("`[^`]*`", part) else part for part in parts if part]
-
-
-def find_names(text: str, names: Sequence[str]) -> list[str]:
-    """The columns that a comma-separated list means, each once."""
-    exact = set(names)
-    typed = [text] if text in exact else split_names(text)
-    return list(dict.fromkeys(n if n in exact else find_name(n, names) for n in typed))
 
 
 def to_floats(column: pa.Array | pa.ChunkedArray) -> Floats:

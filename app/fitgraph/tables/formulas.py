@@ -20,15 +20,7 @@ from fitgraph.expressions.syntax import (
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.cells import Cells, zone_of
-from fitgraph.tables.columns import (
-    FIRST_DAY,
-    LAST_DAY,
-    Kind,
-    fold_name,
-    from_numpy,
-    kind_of,
-    to_floats,
-)
+from fitgraph.tables.columns import FIRST_DAY, LAST_DAY, Kind, from_numpy, kind_of, to_floats
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.table import Table
 
@@ -137,7 +129,7 @@ def days_as_dates(days: Floats, type_: pa.DataType | None = None) -> pa.Array:
 
 def _settle_name(name: Name, table: Table) -> Checked:
     """A column wins over a constant of the same name."""
-    if name.name in CONSTANTS and name.name not in map(fold_name, table.names):
+    if name.name in CONSTANTS and not table.names.like(name.name):
         kind = "boolean" if name.name in ("true", "false") else "number"
         return Number(CONSTANTS[name.name], at=name.at), kind
     column = table.usable(name.name)

@@ -14,10 +14,12 @@ from fitgraph.tables.codes import is_coded
 from fitgraph.tables.moving import taken
 from fitgraph.tables.rows import RowMask
 
+_Columns = dict[str, pa.ChunkedArray]
+
 # Copying so few cells once is quicker than selecting them at each read.
 _COPIED_CELLS = 2_000
 # While computed columns are being read: the cells of the pieces that they draw on, by `id`.
-_ready: ContextVar[dict[int, pa.Table] | None] = ContextVar("fitgraph_ready", default=None)
+_ready: ContextVar[dict[int, _Columns] | None] = ContextVar("fitgraph_ready", default=None)
 
 
 class Piece(Protocol):
@@ -126,21 +128,20 @@ class Partition(Struct, frozen=True, eq=False):
     def _needed(self) -> tuple[Read, ...]:
         return self.reads if self.n_rows else ()
 
-    def _assembled(self, ready: dict[int, pa.Table], coded: bool) -> pa.Table:
+    def _assembled(self, ready: dict[int, _Columns], coded: bool) -> pa.Table:
         if not self.n_rows:
             return pa.Table.from_batches([], self.schema)
-        found: dict[str, pa.ChunkedArray] = {}
+        found: _Columns = {}
         for read in self.reads:
             wanted = list(dict.fromkeys(read.stored_names.values()))
-            known = ready.get(id(read.piece))
-            if known is not None and set(wanted) <= set(known.column_names):
-                data = known.select(wanted)
-            else:
-                data = read.piece.read(wanted)
+            stored = ready.get(id(read.piece), {})
+            if not all(name in stored for name in wanted):
+                stored = _columns_of(read.piece, wanted)
             if read.kept.bits is not None:
                 places = read.kept.indices()
+                data = pa.Table.from_arrays([stored[name] for name in wanted], wanted)
                 data = taken(data.slice(0, places[-1] + 1), places)
-            stored = dict(zip(wanted, data.columns, strict=True))
+                stored = dict(zip(wanted, data.columns, strict=True))
             found.update({name: stored[was] for name, was in read.stored_names.items()})
         arrays = [found[name] for name in self.schema.names]
         if coded and any(map(is_coded, arrays)):
@@ -158,7 +159,7 @@ class Partition(Struct, frozen=True, eq=False):
                 uses[id(read.piece)] += 1
                 wanted = columns.setdefault(id(read.piece), {})
                 wanted.update(dict.fromkeys(read.stored_names.values()))
-        ready: dict[int, pa.Table] = {}
+        ready: dict[int, _Columns] = {}
         token = _ready.set(ready)
         try:
             for piece in computed:
@@ -167,7 +168,7 @@ class Partition(Struct, frozen=True, eq=False):
                 sources = [read.piece for read in piece.partition._needed()]
                 for source in (*sources, piece):
                     if id(source) not in ready:
-                        ready[id(source)] = source.read(list(columns[id(source)]))
+                        ready[id(source)] = _columns_of(source, list(columns[id(source)]))
                 for source in sources:
                     uses[id(source)] -= 1
                     if not uses[id(source)]:
@@ -209,6 +210,10 @@ class ComputedPiece(Struct, frozen=True, eq=False):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle_piece, (self.partition._fields(), self.function)
+
+
+def _columns_of(piece: Piece, names: Sequence[str]) -> _Columns:
+    return dict(zip(names, piece.read(names).columns, strict=True))
 
 
 def _unpickle_partition(_inputs: list[ComputedPiece], fields: tuple[Any, ...]) -> Partition:

@@ -14,8 +14,8 @@ from msgspec import Struct
 from fitgraph.expressions.syntax import Call, Expression, Name, free_names
 from fitgraph.runtime.copying import replace
 from fitgraph.tables.aggregates import learn_aggregates, most_common
-from fitgraph.tables.columns import fold_name
 from fitgraph.tables.formulas import bind, compute_column
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.rows import RowIds, RowMask
 from fitgraph.tables.table import Table
 from fitgraph.tables.units import with_folded_names
@@ -106,8 +106,7 @@ def with_step(column: Table, step: Step, table: Table | None) -> Table:
 
 def columns_named(formula: Expression, table: Table) -> list[str]:
     """The table's columns among a formula's names."""
-    folded = {fold_name(name) for name in table.names}
-    return [table.find(name) for name in free_names(formula) if fold_name(name) in folded]
+    return [table.find(name) for name in free_names(formula) if table.names.like(name)]
 
 
 def ancestors(table: Table, names: Sequence[str]) -> frozenset[str]:
@@ -181,20 +180,14 @@ def observed(table: Table, names: Sequence[str]) -> Table:
         step, key = origin.step, (id(origin.step), name)
         if key not in done:
             done[key] = rows.select([name])
-            before = inputs
-            for each in inputs.names:
-                before = before.beside(unfilled(inputs, each))
+            before = inputs.beside_all([unfilled(inputs, each) for each in inputs.names])
             if step.kind in ("estimate", "previous") and not step.idle:
                 done[key] = before.renamed({before.names[0]: name})
             elif step.learnt is not None and before.stored != inputs.stored:
                 done[key] = derived(before, name, step.formula, step.kind, learnt=step.learnt)
         return done[key]
 
-    result = table
-    for name in names:
-        if name in table.origins:
-            result = result.beside(unfilled(table, name))
-    return result
+    return table.beside_all([unfilled(table, name) for name in names if name in table.origins])
 
 
 def _learn(formula: Expression, table: Table) -> Expression:

@@ -17,6 +17,7 @@ from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import columns, moving
 from fitgraph.tables.base import Value
+from fitgraph.tables.names import Names
 from fitgraph.tables.partitions import ComputedPiece, MemoryPiece, Partition, Piece, Read, Store
 from fitgraph.tables.rows import LEADING_ROWS, RowIds, RowMask
 from fitgraph.tables.text import grid_lines, json_of
@@ -89,8 +90,8 @@ class Table(Value):
         return self.row_ids.n_rows
 
     @cached_property
-    def names(self) -> list[str]:
-        return list(self.stored)
+    def names(self) -> Names:
+        return Names(self.stored)
 
     @cached_property
     def streamed(self) -> bool:
@@ -102,7 +103,7 @@ class Table(Value):
 
     def find(self, name: str) -> str:
         """The column that a typed name means."""
-        return name if name in self.stored else columns.find_name(name, self.names)
+        return name if name in self.stored else self.names.find(name)
 
     def usable(self, name: str) -> str:
         """Like `find`, for a column whose values are needed: a bad cell in it is raised now."""
@@ -134,7 +135,9 @@ class Table(Value):
         return self.beside_all([other], what)
 
     def beside_all(self, others: Sequence["Table"], what: str = "The inputs") -> "Table":
-        """Like `beside` for each in turn."""
+        """Like `beside` for each in turn, but the columns are gone through only once."""
+        if not others:
+            return self
         fields = dict(zip(self.names, self.schema, strict=True))
         stored, origins, size = dict(self.stored), dict(self.origins), 0
         for other in (other.paired_with(self.row_ids, what) for other in others):
@@ -241,15 +244,15 @@ class Table(Value):
         found: Sequence[Iterable[Floats]] | None,
     ) -> "Table":
         """The numeric columns that one function gives: its results if `found`, or else lazily."""
-        result = self.select([])
+        made = []
         for place, name in enumerate(names):
             field = pa.field(name, pa.float64())
             if found is None:
                 column = self.computed(field, partial(_one_of, function, place))
             else:
                 column = self.holding(field, [columns.from_numpy([*part][place]) for part in found])
-            result = result.beside(column)
-        return result
+            made.append(column)
+        return self.select([]).beside_all(made)
 
     def where(self, selections: Sequence[RowMask]) -> "Table":
         """Keep the selected rows of each partition."""

@@ -21,7 +21,7 @@ from fitgraph.expressions.syntax import (
 )
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.errors import InputError
-from fitgraph.tables.columns import fold_name
+from fitgraph.tables.names import fold_name
 
 _VALUE = Name("\0value")
 _INVERSES = {

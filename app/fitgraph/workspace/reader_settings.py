@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from fitgraph.engine.file_access import FileAccess
 from fitgraph.reading import PARQUET_FILES, READERS
 from fitgraph.runtime.remedies import Change, Remedy
-from fitgraph.tables.columns import fold_name, split_names
+from fitgraph.tables.names import fold_name, split_names
 from fitgraph.workspace import remedies
 from fitgraph.workspace.workspace import Workspace
 

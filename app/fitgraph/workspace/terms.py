@@ -7,7 +7,7 @@ from fitgraph.expressions.lists import split_outside_brackets
 from fitgraph.expressions.syntax import Call, Expression, Name, free_names, quote_name
 from fitgraph.modelling.terms import read_formula
 from fitgraph.runtime.errors import InputError
-from fitgraph.tables.columns import fold_name
+from fitgraph.tables.names import fold_name
 from fitgraph.workspace.column_facts import ColumnFacts
 
 Form = Literal["category", "log", "curve"]

@@ -7,8 +7,9 @@ import numpy as np
 from fitgraph.expressions.syntax import Every
 from fitgraph.numerics.arrays import Indices
 from fitgraph.sdk import Features, InputError, Items, Matrix, PortType, Record, Table, Vector
-from fitgraph.tables.columns import find_name, from_numpy
+from fitgraph.tables.columns import from_numpy
 from fitgraph.tables.matrix import require_cells
+from fitgraph.tables.names import Names
 from fitgraph.tables.rows import RowIds
 from fitgraph_nodes import lists
 from fitgraph_nodes.matrix import arrange
@@ -53,7 +54,7 @@ def _named(target: object, name: str) -> object:
     matrix = target.to_matrix() if isinstance(target, Features) else target
     if not (isinstance(matrix, Matrix) and matrix.names):
         raise InputError("Only a table, features or a record has named parts. Give a number.")
-    return arrange.matrix_column(matrix, matrix.names.index(find_name(name, matrix.names)))
+    return arrange.matrix_column(matrix, matrix.names.index(Names(matrix.names).find(name)))
 
 
 def _of_vector(vector: Vector, place: object) -> object:

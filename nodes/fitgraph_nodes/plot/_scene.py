@@ -16,8 +16,9 @@ from fitgraph.runtime.context import step
 from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import listing
 from fitgraph.sdk import InputError, Items, Model, Table, Vector
-from fitgraph.tables.columns import find_name, fold_name, to_floats
+from fitgraph.tables.columns import to_floats
 from fitgraph.tables.formulas import days_as_dates
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.partitions import Partition
 
 if TYPE_CHECKING:
@@ -134,7 +135,7 @@ class Scene:
 
     def column(self, typed: str, port: str) -> str:
         try:
-            return find_name(typed, self.table.names)
+            return self.table.names.find(typed)
         except InputError:
             known = listing(self.table.names)
             raise InputError(f'The model does not use "{typed}". It uses {known}.', port) from None

@@ -3,19 +3,19 @@
 from typing import Annotated
 
 from fitgraph.sdk import ColumnOf, InputError, Table
-from fitgraph.tables.columns import find_names
+from fitgraph.tables.names import Names
 
 Columns = Annotated[str, ColumnOf(several=True)]
 
 
-def named(table: Table, columns: str, port: str) -> list[str]:
+def named(table: Table, columns: str, port: str) -> Names:
     """The columns in a typed list, which must not be empty."""
-    if names := find_names(columns, table.names):
+    if names := table.names.find_all(columns):
         return names
     raise InputError("Name a column, or several with commas between them.", port)
 
 
-def comparable(table: Table, names: list[str]) -> list[str]:
+def comparable(table: Table, names: list[str]) -> Names:
     """Those columns, once it is known that their values can be compared."""
     for name in names:
         if table.kind(table.usable(name)) == "other":
@@ -23,7 +23,7 @@ def comparable(table: Table, names: list[str]) -> list[str]:
                 f'"{name}" holds {table.schema.field(name).type}, which cannot be compared. '
                 "Choose columns of numbers, text or dates."
             )
-    return names
+    return Names(names)
 
 
 def require_rows(table: Table, port: str = "table") -> None:

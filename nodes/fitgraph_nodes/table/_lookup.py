@@ -28,9 +28,9 @@ class Lookup:
     @classmethod
     def of(cls, left_names: Sequence[str], keys: Sequence[pa.Array]) -> "Lookup":
         lookup = cls(left_names, keys, [])
-        for count in range(1, len(keys)):
-            pairs = lookup._paired(lookup.find(keys[:count]), _places(keys[count], keys[count]))
-            lookup.prefixes.append(pairs)
+        for key in keys[1:]:
+            before = lookup.prefixes[-1] if lookup.prefixes else keys[0]
+            lookup.prefixes.append(lookup._paired(_places(before, before), _places(key, key)))
         return lookup
 
     def find(self, columns: Sequence[pa.Array | pa.ChunkedArray]) -> pa.Array:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fitgraph.runtime.errors import counted
 from fitgraph.sdk import ColumnOf, Formula, InputError, Table, Vector, node, note, warn
-from fitgraph.tables.columns import split_names
+from fitgraph.tables.names import split_names
 from fitgraph_nodes.table._inputs import Columns, named
 
 

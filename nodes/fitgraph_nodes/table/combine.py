@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fitgraph.runtime import limits
 from fitgraph.runtime.errors import counted, listing
 from fitgraph.sdk import Advanced, ColumnOf, InputError, Table, node, note
-from fitgraph.tables.columns import find_names, fold_name
+from fitgraph.tables.names import Names, fold_name
 from fitgraph_nodes.table._inputs import Columns, comparable, named, require_rows
 
 
@@ -104,8 +104,8 @@ def unpivot(table: Table, columns: Columns = "", name: str = "", value: str = "v
     from fitgraph_nodes.table._unpivot import period_columns, unpivoted
 
     require_rows(table)
-    if not (stacked := find_names(columns, table.names)):
-        if not (stacked := period_columns(table.names)):
+    if not (stacked := table.names.find_all(columns)):
+        if not (stacked := Names(period_columns(table.names))):
             raise InputError(
                 "The names do not show which columns to turn into rows. List them.", "columns"
             )

@@ -10,12 +10,8 @@ import pyarrow as pa
 from fitgraph.runtime.errors import counted, listing
 from fitgraph.sdk import Formula, InputError, Table, node, note, warn
 from fitgraph.tables.codes import known
-from fitgraph.tables.columns import (
-    find_names,
-    is_row_counter,
-    kind_of,
-    problem_of,
-)
+from fitgraph.tables.columns import is_row_counter, kind_of, problem_of
+from fitgraph.tables.names import Names
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.rows import RowMask
 from fitgraph_nodes.table._inputs import Columns, comparable, require_rows
@@ -92,7 +88,7 @@ def drop_missing(table: Table, columns: Columns = "") -> Table:
         The columns to look at, with commas between them. Empty means all.
     """
     require_rows(table)
-    names = [table.usable(name) for name in find_names(columns, table.names)] or table.names
+    names = [table.usable(name) for name in table.names.find_all(columns)] or table.names
     return _keep(table, list(table.select(names).map(_complete)))
 
 
@@ -125,8 +121,8 @@ def fill_missing(
         raise InputError(
             'The method "value" and a value go together. Set both or neither.', "value"
         )
-    names = comparable(table, find_names(columns, table.names))
-    suited = [name for name in table.names if _suits(table.schema.field(name), method, value)]
+    names = comparable(table, table.names.find_all(columns))
+    suited = Names(field.name for field in table.schema if _suits(field, method, value))
     if unsuited := [name for name in names if name not in suited]:
         what = f'"{value}"' if method == "value" else f"a {method}"
         raise InputError(
@@ -186,7 +182,7 @@ def drop_duplicates(table: Table, columns: Columns = "") -> Table:
     from fitgraph_nodes.table._ranks import repeated_rows
 
     require_rows(table)
-    names = find_names(columns, table.names)
+    names = table.names.find_all(columns)
     compared = names or [field.name for field in table.schema if not is_row_counter(field)]
     # A column with a bad cell is compared as its text, unless it was asked for.
     comparable(table, [name for name in compared if names or table.kind(name) == "other"])

@@ -2,7 +2,8 @@
 
 from fitgraph.runtime.errors import listing
 from fitgraph.sdk import InputError, Table, node
-from fitgraph.tables.columns import find_names, is_row_counter, meant_kind, split_names
+from fitgraph.tables.columns import is_row_counter, meant_kind
+from fitgraph.tables.names import split_names
 from fitgraph_nodes.table._inputs import Columns, comparable, named, require_rows
 
 
@@ -32,7 +33,7 @@ def group_rows(table: Table, by: Columns, columns: Columns = "", statistics: str
 
     require_rows(table)
     keys = comparable(table, named(table, by, "by"))
-    names = find_names(columns, table.names) or [
+    names = table.names.find_all(columns) or [
         field.name
         for field in table.schema
         if meant_kind(field) == "number" and field.name not in keys and not is_row_counter(field)

@@ -16,7 +16,7 @@ from fitgraph.editor.theme import Theme, font
 from fitgraph.editor.widgets import column, label, row
 from fitgraph.modelling.curves.catalogue import NAMED_CURVES, NamedCurve
 from fitgraph.sdk import Table
-from fitgraph.tables.columns import fold_name
+from fitgraph.tables.names import fold_name
 from fitgraph.workspace.typed import typed_text
 
 _SKETCH = QSize(84, 40)

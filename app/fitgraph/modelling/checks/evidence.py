@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from fitgraph.modelling.training import CaseReader, Training
 from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.runtime.copying import replace
 from fitgraph.runtime.remedies import Change, Remedy
-from fitgraph.tables.columns import fold_name, to_floats
+from fitgraph.tables.columns import to_floats
+from fitgraph.tables.names import Names, fold_name
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.rows import RowMask
 from fitgraph.tables.table import Table
@@ -124,12 +125,12 @@ class Evidence:
 
     def is_slope(self, name: str) -> bool:
         """Whether a numeric column is a term just as it is."""
-        return self.follows_terms and any(
-            isinstance(factor.formula, Name)
-            and fold_name(factor.formula.name) == fold_name(name)
-            and factor.kind == "number"
-            for factor in self.model.design.factors
-        )
+        return self.follows_terms and bool(self._slopes.like(name))
+
+    @cached_property
+    def _slopes(self) -> Names:
+        numeric = (f.formula for f in self.model.design.factors if f.kind == "number")
+        return Names(formula.name for formula in numeric if isinstance(formula, Name))
 
     def swapping(self, label: str, name: str, term: Expression) -> tuple[Remedy, ...]:
         """Put a term in place of a column's own, or else beside the others."""

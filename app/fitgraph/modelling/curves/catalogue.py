@@ -10,7 +10,7 @@ from fitgraph.expressions.derivatives import differentiate
 from fitgraph.expressions.parser import parse_formula
 from fitgraph.expressions.syntax import NAME_PATTERN, Expression, free_names, quote_name
 from fitgraph.numerics.arrays import Floats
-from fitgraph.tables.columns import fold_name
+from fitgraph.tables.names import fold_name
 
 
 @dataclass(frozen=True)

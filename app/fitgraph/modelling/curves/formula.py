@@ -26,8 +26,8 @@ from fitgraph.modelling.terms import Factor
 from fitgraph.runtime import limits
 from fitgraph.runtime.context import warn
 from fitgraph.runtime.errors import InputError, listing
-from fitgraph.tables.columns import fold_name
 from fitgraph.tables.formulas import bind
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.table import Table
 
 

@@ -37,7 +37,8 @@ from fitgraph.reading.survey import Sheet
 from fitgraph.reading.types.rules import Rule
 from fitgraph.reading.types.spellings import PADDING, UNCALCULATED, Look, kind_in, unmarked
 from fitgraph.runtime.errors import InputError, listing, suggest
-from fitgraph.tables.columns import fold_name, from_numpy, from_strings
+from fitgraph.tables.columns import from_numpy, from_strings
+from fitgraph.tables.names import fold_name
 
 _SAMPLE_ROWS = 200
 _HEAD_BYTES = 1024

@@ -40,7 +40,8 @@ from fitgraph.reading.types.spellings import (
 )
 from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import listing
-from fitgraph.tables.columns import Kind, find_names
+from fitgraph.tables.columns import Kind
+from fitgraph.tables.names import Names
 
 _FILLED = frozenset(Look) - MISSING
 # Fewer leading zeros than this could as well be slips among numbers as codes.
@@ -112,8 +113,8 @@ def decide(
     columns: Mapping[str, Evidence], options: Options, point_is_usual: bool, gaps: frozenset[str]
 ) -> Plan:
     """`point_is_usual` lets 1.234 be a decimal where nothing in the file says otherwise."""
-    as_text = set(find_names(options.text_columns, list(columns)))
-    as_numbers = set(find_names(options.number_columns, list(columns)))
+    as_text = set(Names(columns).find_all(options.text_columns))
+    as_numbers = set(Names(columns).find_all(options.number_columns))
     kinds: dict[str, Kind] = {
         name: "text"
         if name in as_text
