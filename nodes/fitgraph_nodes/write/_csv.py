@@ -26,10 +26,11 @@ from fitgraph.tables.building import in_stored_order
 from fitgraph.tables.columns import LARGEST_EXACT, from_numpy, from_strings, kind_of, to_floats
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.spreadsheets import guard_formulas
-from fitgraph_nodes.write._decimals import in_steps, split_at_point
+from fitgraph_nodes.write._decimals import Half, in_steps, split_at_point
 
 _PROBED_CELLS = 100
 _GATHERED_PIECES = 400_000  # few enough to stay in the processor's cache
+_OWN_LIST_ROWS = 65_536
 _COPY_BYTES = 2**22
 
 
@@ -85,18 +86,18 @@ def _lines(data: pa.Table, guard: bool) -> _Lines:
         return _Lines([], 0, ascii=True)
     # In a table of one column, an empty line would be skipped as blank.
     gap = '""' if data.num_columns == 1 else ""
-    text, guarded, plain = _Text(), 0, True
+    text, guarded, plain = _Text(data.num_rows), 0, True
     for i, (name, column) in enumerate(zip(data.column_names, data.columns, strict=True), 1):
         cells = codes.whole(_plain(name, column))
         ending = "," if i < data.num_columns else "\n"
         if (steps := in_steps(cells)) is not None:
             cells = steps
+        elif not _earns_own_list(cells) and (halves := split_at_point(cells)):
+            text.add_half(halves[0], gap, "")
+            text.add_half(halves[1], "", ending)
+            continue
         elif codes.repeats(cells):
             cells = cells.dictionary_encode()
-        elif halves := split_at_point(cells):
-            text.add(halves[0].dictionary, halves[0], gap, "")
-            text.add(halves[1].dictionary, halves[1], "", ending)
-            continue
         values = cells.dictionary if codes.is_coded(cells) else cells
         spelled = values.cast(pa.large_string())
         if kind_of(values.type) == "text":
@@ -107,47 +108,66 @@ def _lines(data: pa.Table, guard: bool) -> _Lines:
                 plain = plain and not _in_rows(is_ascii, cells).false_count
             spelled = _quoted(safe)
         text.add(spelled, cells, gap, ending)
-    return _Lines(text.joined(data.num_rows), guarded, plain)
+    return _Lines(text.joined(), guarded, plain)
+
+
+def _earns_own_list(cells: pa.Array) -> bool:
+    """One piece for a number is quicker to gather than two, but each must first be spelled."""
+    return len(cells) >= _OWN_LIST_ROWS and codes.repeats(cells)
 
 
 class _Text:
     """Pieces of text, and for each slot in a line the piece that each row puts there."""
 
-    def __init__(self) -> None:
+    def __init__(self, n_rows: int) -> None:
+        self._n_rows = n_rows
         self._pieces: list[pa.Array] = []
         self._count = 0
-        self._slots: list[NDArray[np.integer] | int] = []
+        self._slots: list[NDArray[np.integer]] = []
+        self._shared: dict[object, int] = {}
 
     def add(self, spelled: pa.Array, cells: pa.Array, gap: str, ending: str) -> None:
         """Add a column, given the spelling of each of its codes or else of each cell."""
-        end, empty, empty_end = map(_large, (ending, gap, gap + ending))
         if codes.is_coded(cells):
-            blank = self._keep(pa.repeat(empty_end, 1))
-            first = self._keep(pc.binary_join_element_wise(spelled, end, _large("")))
-            self._slots.append(codes.integers(cells.indices, missing=blank - first) + first)
+            first = self._keep_list(spelled, gap, ending)
+            self._slots.append(codes.integers(cells.indices, missing=-1) + first)
         else:
-            blank, first = self._keep(pa.repeat(empty, 1)), self._keep(spelled)
+            blank, first = self._keep(pa.repeat(_large(gap), 1)), self._keep(spelled)
             rows = np.arange(first, first + len(cells), dtype=np.int32)
+            end = np.int32(self._keep(pa.repeat(_large(ending), 1)))
             self._slots += [
                 np.where(codes.known(cells), rows, blank),
-                self._keep(pa.repeat(end, 1)),
+                np.broadcast_to(end, len(cells)),
             ]
 
-    def joined(self, n_rows: int) -> list[pa.Buffer]:
+    def add_half(self, half: Half, gap: str, ending: str) -> None:
+        """Columns share their lists, which then stay in the processor's cache."""
+        key = half.texts, half.size, gap, ending
+        if key not in self._shared:
+            self._shared[key] = self._keep_list(half.texts(half.size), gap, ending)
+        self._slots.append(half.places + self._shared[key])
+
+    def joined(self) -> list[pa.Buffer]:
         """A gather makes whole lines, three times as fast as joining columns of strings."""
         pieces, step = pa.concat_arrays(self._pieces), max(1, _GATHERED_PIECES // len(self._slots))
+        slots = [slot[:, None] for slot in self._slots]
 
         def lines_from(start: int) -> pa.Buffer:
-            places = np.empty((min(step, n_rows - start), len(self._slots)), np.int32)
-            for i, slot in enumerate(self._slots):
-                places[:, i] = slot if isinstance(slot, int) else slot[start : start + step]
+            places = np.empty((min(step, self._n_rows - start), len(slots)), np.int32)
+            rows = slice(start, start + step)
+            np.concatenate([slot[rows] for slot in slots], axis=1, out=places)
             taken = pc.take(pieces, from_numpy(places.ravel()), boundscheck=False)
             _, offsets, text = taken.buffers()
             return text[: int(np.frombuffer(offsets, np.int64)[len(taken)])]
 
         # A wide table may have only one partition, and would leave the other cores idle.
         with context.step(quiet=True):
-            return list(map_partitions(lines_from, range(0, n_rows, step)))
+            return list(map_partitions(lines_from, range(0, self._n_rows, step)))
+
+    def _keep_list(self, texts: pa.Array, gap: str, ending: str) -> int:
+        """The place of the first. The text of a missing cell comes just before it."""
+        self._keep(pa.repeat(_large(gap + ending), 1))
+        return self._keep(pc.binary_join_element_wise(texts, _large(ending), _large("")))
 
     def _keep(self, pieces: pa.Array) -> int:
         self._pieces.append(pieces)

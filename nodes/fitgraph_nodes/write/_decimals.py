@@ -3,13 +3,17 @@
 The text is the same as Arrow's, which takes five times as long to search for the shortest digits.
 """
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from fitgraph.numerics.arrays import Floats
 from fitgraph.tables import codes
-from fitgraph.tables.columns import from_numpy, from_strings, to_floats
+from fitgraph.tables.columns import from_numpy, from_strings, stored_floats
 
 _MOST_DECIMALS = 5
 _PROBED_CELLS = 100
@@ -29,34 +33,48 @@ def in_steps(cells: pa.Array) -> pa.Array | None:
     return pa.DictionaryArray.from_arrays(places, values, safe=False)
 
 
-def split_at_point(cells: pa.Array) -> tuple[pa.Array, pa.Array] | None:
-    """Each number's text before its point and from there on, coded, if both lists are short."""
+class Half(NamedTuple):
+    """Each number's text on one side of its point: a place in `texts(size)`, or -1 for none."""
+
+    texts: Callable[[int], pa.Array]
+    size: int
+    places: NDArray[np.int32]
+
+
+def split_at_point(cells: pa.Array) -> tuple[Half, Half] | None:
+    """The text before each number's point, and from there on, if both lists are short."""
     if cells.type != pa.float64() or len(cells) <= codes.SAMPLE_CELLS:
         return None
-    known = codes.known(cells)
-    numbers = np.where(known, to_floats(cells), 0) if cells.null_count else to_floats(cells)
+    numbers = stored_floats(cells)
+    if cells.null_count:
+        numbers = np.where(codes.known(cells), numbers, 0)
     sizes = np.abs(numbers)
     if not (largest := sizes.max()) < len(cells) / 4:
         return None
-    places = next(
-        (p for p in range(_MOST_DECIMALS) if _has(sizes[:_PROBED_CELLS], p)), _MOST_DECIMALS
-    )
+    probed = sizes[:_PROBED_CELLS]
+    places = next((p for p in range(_MOST_DECIMALS) if _has(probed, p)), _MOST_DECIMALS)
     if 10**places > len(cells) or not _has(sizes, places):
         return None
-    scale, count = 10**places, int(largest) + 1
+    count = 2 ** int(largest).bit_length()
     wholes = sizes.astype(np.int32)
-    fractions = np.rint((sizes - wholes) * scale).astype(np.int32)
+    fractions = np.rint((sizes - wholes) * 10**places).astype(np.int32)
     wholes += np.signbit(numbers) * np.int32(count)
+    if cells.null_count:
+        wholes -= ~codes.known(cells)
+    return Half(_wholes, count, wholes), Half(_fractions, places, fractions)
+
+
+def _wholes(count: int) -> pa.Array:
+    """So many from 0 up, and then from -0 down."""
     nothing, minus = from_strings(["", "-"]).cast(pa.large_string())
     plain = from_numpy(np.arange(count)).cast(pa.large_string())
-    before = pa.concat_arrays([plain, pc.binary_join_element_wise(minus, plain, nothing)])
+    return pa.concat_arrays([plain, pc.binary_join_element_wise(minus, plain, nothing)])
+
+
+def _fractions(places: int) -> pa.Array:
     # With a leading 1 in place of the point, the digits keep their zeros.
-    digits = from_numpy(np.arange(scale, 2 * scale)).cast(pa.large_string())
-    after = pc.ascii_rtrim(pc.binary_replace_slice(digits, 0, 1, "."), "0.")
-    return (
-        pa.DictionaryArray.from_arrays(codes.masked(from_numpy(wholes), known), before, safe=False),
-        pa.DictionaryArray.from_arrays(from_numpy(fractions), after, safe=False),
-    )
+    digits = from_numpy(np.arange(10**places, 2 * 10**places)).cast(pa.large_string())
+    return pc.ascii_rtrim(pc.binary_replace_slice(digits, 0, 1, "."), "0.")
 
 
 def _has(sizes: Floats, places: int) -> bool:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from fitgraph.runtime.context import step
-from fitgraph.sdk import InputError
+from fitgraph.sdk import InputError, Table
 from fitgraph_nodes.read.readers import read_csv, read_dataset, read_excel, read_parquet
 from fitgraph_nodes.table.order import shuffle_rows
 from fitgraph_nodes.table.rows import filter_rows
@@ -150,3 +150,21 @@ def test_csv_writes_long_whole_numbers_without_an_exponent(tmp_path):
         ("100000000000000", 1),
         ("", 2),
     ]
+
+
+def test_columns_of_like_and_unlike_numbers_keep_their_own_digits_and_gaps(tmp_path):
+    random = np.random.default_rng(0)
+    columns = [
+        pa.array(random.normal(0, size, 5000).round(decimals), mask=random.random(5000) < gaps)
+        for size in (0.2, 3, 200)
+        for decimals in (1, 2, 3)
+        for gaps in (0.1, 0)
+    ]
+    for chosen in (columns, columns[:1]):
+        data = pa.table(chosen, [f"x{i}" for i in range(len(chosen))])
+        with write_csv(Table.from_arrow(data), tmp_path / "out.csv").open(encoding="utf-8") as file:
+            _, *rows = csv.reader(file)
+        read = [
+            [float(cell) if cell else None for cell in cells] for cells in zip(*rows, strict=True)
+        ]
+        assert read == [column.to_pylist() for column in chosen]
