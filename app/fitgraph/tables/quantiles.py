@@ -69,7 +69,7 @@ def _sample(numbers: Numbers, share: float, partition: Partition) -> Floats:
     chance, parts = np.random.default_rng(partition.index), [np.empty(0)]
     for values, known in _stored(numbers(partition)):
         if share < 1:
-            drawn = chance.integers(len(values) or 1, size=round(share * len(values)))
+            drawn = chance.integers(len(values) or 1, size=math.ceil(share * len(values)))
             values, known = values.take(drawn), known.take(drawn)
         parts.append(values[known])
     sample = np.concatenate(parts)

@@ -136,6 +136,12 @@ class TestFarDownALargeFile:
         with pytest.raises(InputError, match=f'line 1002, column "x": "{cell}"'):
             self.with_row(read, f"{cell},EU,1").usable("x")
 
+    @pytest.mark.parametrize("stretch", [1, 2, 3, 5, 7])
+    def test_a_leading_zero_is_seen_wherever_the_search_pauses(self, read, stretch, monkeypatch):
+        monkeypatch.setattr("fitgraph.reading.sources.text_blocks._CACHED_BYTES", stretch)
+        with pytest.raises(InputError, match='line 1002, column "x": "007"'):
+            self.with_row(read, "007,EU,1").usable("x")
+
     def test_a_ragged_row_is_named_with_its_line(self, read):
         with pytest.raises(InputError, match="line 1002 has 2 cells"):
             self.with_row(read, "1,EU")

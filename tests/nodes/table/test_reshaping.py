@@ -2,6 +2,7 @@
 
 import datetime
 from decimal import Decimal
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -233,6 +234,18 @@ def test_quartiles_are_exact_even_where_the_sample_misleads(kind, margin, monkey
     }[kind]
     shares = [0.25, 0.5, 0.75]
     assert quantiles_of(values, shares) == pytest.approx(np.nanquantile(values, shares), rel=1e-15)
+
+
+@pytest.mark.parametrize("type_", [pa.float64(), pa.int32()])
+def test_a_median_and_a_mean_pass_over_what_missing_cells_hold_in_any_chunk(type_):
+    chance = np.random.default_rng(5)
+    values, gaps = chance.integers(1, 10**6, 60_000), chance.random(60_000) < 0.3
+    cells = pa.array(np.where(gaps, 10**9, values), type_, mask=gaps)
+    edges = [0, 0, 3, *range(10, 5000, 7), 60_000]
+    table = table_of(x=pa.chunked_array([cells[a:b] for a, b in pairwise(edges)]))
+    for method, expected in (("median", np.median), ("mean", np.mean)):
+        filled = fill_missing(table, "x", method)["x"].to_numpy()
+        assert filled[gaps] == pytest.approx(expected(values[~gaps]), rel=1e-14)
 
 
 def observed(table, name):
