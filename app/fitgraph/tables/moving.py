@@ -5,21 +5,28 @@ import of all Arrow's functions.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from fitgraph.runtime.context import step
+from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import codes
 from fitgraph.tables.columns import from_numpy
 
 Move = Callable[[NDArray[Any]], NDArray[Any]]
 
+_THREADED_ROWS = 100_000
+
 
 def taken(data: pa.Table, places: NDArray[np.intp]) -> pa.Table:
     """The rows at those places."""
-    arrays = [cells_at(places, column) for column in data.columns]
+    with step(quiet=True):
+        many = len(places) >= _THREADED_ROWS
+        arrays = list(map_partitions(partial(cells_at, places), data.columns, threads=many))
     return pa.Table.from_arrays(arrays, schema=data.schema)
 
 

@@ -23,6 +23,7 @@ Keys = NDArray[np.uint64]
 
 LEADING_ROWS = 1000
 _BUCKET_BITS = 12
+_KEPT_KEYS = 2**22
 
 
 class RowMask(Struct, frozen=True):
@@ -73,6 +74,10 @@ class SortKeys(Struct, frozen=True, eq=False):
         if keys is None:
             keys = np.random.PCG64(self.seed).advance(self.offset).random_raw(self.kept.size)
         return keys if self.kept.bits is None else keys[self.kept.indices()]
+
+    def drawn(self) -> "SortKeys":
+        """The same keys, held, so that they are not drawn again at each use."""
+        return SortKeys(RowMask.every(self.kept.count), given=self.values())
 
 
 class RowIds(Struct, frozen=True, eq=False, dict=True):
@@ -164,7 +169,7 @@ class RowIds(Struct, frozen=True, eq=False, dict=True):
         """For each stored row, how many of the rising `cuts` lie at or before its place.
 
         Keys are counted into buckets and only a bucket that holds a cut is sorted, so the work
-        is linear and the keys are never all in memory.
+        is linear and a large table's keys are never all in memory.
         """
         label_type = np.min_scalar_type(len(cuts))
         places = np.asarray(cuts, np.intp)
@@ -177,6 +182,8 @@ class RowIds(Struct, frozen=True, eq=False, dict=True):
                 )
                 for start, stop in pairwise(self.offsets)
             ]
+        if self.n_rows <= _KEPT_KEYS:
+            keys = tuple(map_partitions(SortKeys.drawn, keys))
         shift = np.uint64(max(0, self.key_bits - _BUCKET_BITS))
 
         def count(part: SortKeys) -> Indices:

@@ -169,7 +169,7 @@ def _spaces_are_better(aligned: _Fit, fit: _Fit, separator: str) -> bool:
 
 def _one_column(lines: Sequence[str], separator: str) -> bool:
     """Whether the separator only occurs inside values, as in "1,5" or "10 March 2021"."""
-    if separator not in (",", SPACES):
+    if separator not in (",", SPACES) or (separator == "," and kind_in(lines[-1]) == "text"):
         return False
     values = list(dropwhile(lambda line: kind_in(line) == "text", lines))
     kinds = Counter(map(kind_in, values))
