@@ -1,6 +1,6 @@
 """Time every node through Python, the editor and the command line.
 
-    xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/routes.py ROWS [NODE ...]
+    xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/routes.py ROWS[xCOLUMNS] [NODE ...]
 
 Python: the call, once its imports are done. Editor: from adding the node, selected, to a window
 that shows its result. Command line: a whole process that runs the node and all that feeds it.
@@ -60,8 +60,8 @@ def graph_of_tour():
     return decode(json.dumps({"fitgraph": 2, "nodes": entries}).encode())
 
 
-def write_files(rows):
-    data = awkward(rows)
+def write_files(size):
+    data = awkward(*map(int, size.split("x")))
     pyarrow.csv.write_csv(data, "rows.csv")
     pyarrow.parquet.write_table(data, "rows.parquet")
     nodes.write_excel(data[:WORKBOOK_ROWS], "rows.xlsx")
@@ -121,7 +121,7 @@ def on_command_line(name, graph):
     return min(timed(lambda: subprocess.run(command, **options)) for _ in range(2))
 
 
-def main(rows, chosen):
+def main(size, chosen):
     from PySide6.QtWidgets import QApplication
 
     if absent := set(REGISTRY.types) - {spec_of(name).type for name in TOUR}:
@@ -135,7 +135,7 @@ def main(rows, chosen):
     order = list(TopologicalSorter(feeders).static_order())
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["XDG_STATE_HOME"] = folder
-        write_files(rows)
+        write_files(size)
         python, editor = in_python(order), in_editor(order, graph)
         print("| Node | Python, ms | Editor | Command line |\n|---|--:|--:|--:|")
         for name in chosen or (name for name in TOUR if " " not in name):
@@ -144,4 +144,4 @@ def main(rows, chosen):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2:])
+    main(sys.argv[1], sys.argv[2:])

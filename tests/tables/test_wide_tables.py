@@ -77,8 +77,8 @@ def test_a_join_on_many_keys_tells_apart_rows_that_differ_in_any_one():
 
 def test_a_typed_name_is_the_exact_one_or_the_only_one_like_it():
     names = Names(["Area", "area", "Price ", "a, b"])
-    assert names.find_all("area, PRICE, `a, b`, Area, area") == ["area", "Price ", "a, b", "Area"]
-    assert names.find_all("a, b") == ["a, b"]
+    assert names.find_all("area, PRICE, `a, b`, Area, area") == ("area", "Price ", "a, b", "Area")
+    assert names.find_all("a, b") == ("a, b",)
     assert "Price" not in names
     with pytest.raises(InputError, match="could mean"):
         names.find("AREA")

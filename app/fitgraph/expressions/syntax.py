@@ -39,7 +39,7 @@ class _Located(Struct, frozen=True, kw_only=True):
         return hash(self._meaning())
 
     def _meaning(self) -> tuple[object, ...]:
-        return structs.astuple(self)[:-1]
+        return structs.astuple(self)[:-1]  # A keyword-only field comes last.
 
 
 class Number(_Located, frozen=True):

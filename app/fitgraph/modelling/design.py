@@ -73,7 +73,7 @@ class Design(Struct, frozen=True, eq=False, dict=True):
     ) -> "Design":
         columns = expand(terms, factors, recipe.degree, recipe.intercept)
         named = dict.fromkeys(name for factor in factors for name in free_names(factor.formula))
-        used = [n for n in named if n not in CONSTANTS or table.names.like(n)]
+        used = [n for n in named if n not in CONSTANTS or table.name_index.like(n)]
         return cls(
             recipe=recipe,
             factors=tuple(factors),

@@ -303,4 +303,4 @@ def _identity(column: Table) -> object:
 
 
 def _column(table: Table, name: str) -> Table | None:
-    return table.select([table.find(name)]) if table.names.like(name) else None
+    return table.select([table.find(name)]) if table.name_index.like(name) else None

@@ -16,7 +16,7 @@ def read_alike(table: Table, conventions: Mapping[str, Convention]) -> Table:
     """
     again = []
     for wanted, trained in conventions.items():
-        alike = [wanted] if wanted in table.stored else table.names.like(wanted)
+        alike = [wanted] if wanted in table.stored else table.name_index.like(wanted)
         if alike and _may_differ(table.schema.field(alike[-1]), trained):
             from fitgraph.reading.rereading import reread
 

@@ -62,7 +62,9 @@ def integers(cells: pa.Array, missing: int = 0) -> NDArray[Any]:
 def stored(cells: pa.Array) -> NDArray[Any]:
     """The bits of cells of a fixed width, as integers. A missing cell may hold anything."""
     width = cells.type.bit_width // 8
-    return np.frombuffer(cells.buffers()[1] or b"", f"i{width}", len(cells), cells.offset * width)
+    if not len(cells):  # Its offset may lie beyond its buffer.
+        return np.empty(0, f"i{width}")
+    return np.frombuffer(cells.buffers()[1], f"i{width}", len(cells), cells.offset * width)
 
 
 def coded(values: pa.Array, places: pa.Array) -> pa.Array:

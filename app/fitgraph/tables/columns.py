@@ -136,7 +136,7 @@ def to_floats(column: pa.Array | pa.ChunkedArray) -> Floats:
         return stored_floats(chunks[0] if len(chunks) == 1 else column.combine_chunks())
     result, stop = np.empty(len(column)), 0
     with np.errstate(invalid="ignore"):
-        for chunk in filter(len, chunks):
+        for chunk in chunks:
             start, stop = stop, stop + len(chunk)
             factors = _by_validity(_ONE_OR_NAN, chunk) if chunk.null_count else 1.0
             np.multiply(factors, stored_floats(chunk), out=result[start:stop])
@@ -146,7 +146,7 @@ def to_floats(column: pa.Array | pa.ChunkedArray) -> Floats:
 def total_of(floats: pa.ChunkedArray) -> float:
     """The sum of the cells that are not missing, in a third of the time of going through NaN."""
     total = 0.0
-    for chunk in filter(len, floats.chunks):
+    for chunk in floats.chunks:
         bits = stored_floats(chunk).view(np.int64)
         # The readers leave zeros in missing cells, which can be added as they are.
         if chunk.null_count and (_by_validity(_IS_MISSING, chunk) & (bits != 0)).any():
@@ -158,7 +158,9 @@ def total_of(floats: pa.ChunkedArray) -> float:
 
 def stored_floats(floats: pa.Array) -> Floats:
     """The values in a float64 array's own memory. A missing cell may hold anything."""
-    return np.frombuffer(floats.buffers()[1] or b"", np.float64, len(floats), floats.offset * 8)
+    if not len(floats):  # Its offset may lie beyond its buffer.
+        return np.empty(0)
+    return np.frombuffer(floats.buffers()[1], np.float64, len(floats), floats.offset * 8)
 
 
 def _by_validity(for_each_byte: NDArray[Any], chunk: pa.Array) -> NDArray[Any]:

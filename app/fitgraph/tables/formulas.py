@@ -129,7 +129,7 @@ def days_as_dates(days: Floats, type_: pa.DataType | None = None) -> pa.Array:
 
 def _settle_name(name: Name, table: Table) -> Checked:
     """A column wins over a constant of the same name."""
-    if name.name in CONSTANTS and not table.names.like(name.name):
+    if name.name in CONSTANTS and not table.name_index.like(name.name):
         kind = "boolean" if name.name in ("true", "false") else "number"
         return Number(CONSTANTS[name.name], at=name.at), kind
     column = table.usable(name.name)

@@ -2,23 +2,24 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cached_property
 
 from fitgraph.runtime.errors import InputError, listing, suggest
 
 
-class Names(list[str]):
-    """A list of names that is never changed, and so can be searched through an index.
+class Names(tuple[str, ...]):
+    """Names that are searched through an index.
 
-    A table may have 50,000 columns, where searching a plain list for each takes minutes.
+    A table may have 50,000 columns, where searching a list for each takes minutes.
     """
 
     def __contains__(self, name: object) -> bool:
         return name in self._exact
 
-    def like(self, name: str) -> list[str]:
+    def like(self, name: str) -> Sequence[str]:
         """Those that differ from a name in no more than case, outer spaces and Unicode form."""
-        return self._by_folded.get(fold_name(name), [])
+        return self._by_folded.get(fold_name(name), ())
 
     def find(self, name: str) -> str:
         """The exact name, or else the only one like it."""

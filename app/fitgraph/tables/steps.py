@@ -106,7 +106,7 @@ def with_step(column: Table, step: Step, table: Table | None) -> Table:
 
 def columns_named(formula: Expression, table: Table) -> list[str]:
     """The table's columns among a formula's names."""
-    return [table.find(name) for name in free_names(formula) if table.names.like(name)]
+    return [table.find(name) for name in free_names(formula) if table.name_index.like(name)]
 
 
 def ancestors(table: Table, names: Sequence[str]) -> frozenset[str]:

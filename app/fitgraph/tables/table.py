@@ -90,7 +90,11 @@ class Table(Value):
         return self.row_ids.n_rows
 
     @cached_property
-    def names(self) -> Names:
+    def names(self) -> list[str]:
+        return list(self.stored)
+
+    @cached_property
+    def name_index(self) -> Names:
         return Names(self.stored)
 
     @cached_property
@@ -103,7 +107,7 @@ class Table(Value):
 
     def find(self, name: str) -> str:
         """The column that a typed name means."""
-        return name if name in self.stored else self.names.find(name)
+        return name if name in self.stored else self.name_index.find(name)
 
     def usable(self, name: str) -> str:
         """Like `find`, for a column whose values are needed: a bad cell in it is raised now."""

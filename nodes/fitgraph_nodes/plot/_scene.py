@@ -135,7 +135,7 @@ class Scene:
 
     def column(self, typed: str, port: str) -> str:
         try:
-            return self.table.names.find(typed)
+            return self.table.find(typed)
         except InputError:
             known = listing(self.table.names)
             raise InputError(f'The model does not use "{typed}". It uses {known}.', port) from None

@@ -1,5 +1,6 @@
 """Checks that many table nodes make of their inputs."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from fitgraph.sdk import ColumnOf, InputError, Table
@@ -10,12 +11,12 @@ Columns = Annotated[str, ColumnOf(several=True)]
 
 def named(table: Table, columns: str, port: str) -> Names:
     """The columns in a typed list, which must not be empty."""
-    if names := table.names.find_all(columns):
+    if names := table.name_index.find_all(columns):
         return names
     raise InputError("Name a column, or several with commas between them.", port)
 
 
-def comparable(table: Table, names: list[str]) -> Names:
+def comparable(table: Table, names: Sequence[str]) -> Names:
     """Those columns, once it is known that their values can be compared."""
     for name in names:
         if table.kind(table.usable(name)) == "other":

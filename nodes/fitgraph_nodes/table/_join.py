@@ -200,7 +200,7 @@ def _with_right_columns(rows: Table, right: Table, data: pa.Table, keys: Sequenc
     taken, added = set(result.names), []
     for field in (field for field in right.schema if field.name not in keys):
         name = field.name
-        while name in taken or (name != field.name and name in right.names):
+        while name in taken or (name != field.name and name in right):
             name += "_right"
         taken.add(name)
         cells = codes.whole(data.column(field.name))

@@ -80,6 +80,8 @@ def _interleaved(columns: Sequence[pa.ChunkedArray]) -> pa.Array:
             values[start:stop, place] = stored_floats(chunk)
             if chunk.null_count:
                 known[start:stop, place] = codes.known(chunk)
+    if np.isnan(values.min(initial=0)):
+        known &= ~np.isnan(values)
     cells = pa.Array.from_buffers(pa.float64(), values.size, [None, buffer])
     return codes.masked(cells, known.ravel())
 

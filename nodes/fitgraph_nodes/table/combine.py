@@ -104,7 +104,7 @@ def unpivot(table: Table, columns: Columns = "", name: str = "", value: str = "v
     from fitgraph_nodes.table._unpivot import period_columns, unpivoted
 
     require_rows(table)
-    if not (stacked := table.names.find_all(columns)):
+    if not (stacked := table.name_index.find_all(columns)):
         if not (stacked := Names(period_columns(table.names))):
             raise InputError(
                 "The names do not show which columns to turn into rows. List them.", "columns"

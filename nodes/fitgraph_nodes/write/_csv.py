@@ -130,7 +130,7 @@ class _Text:
         """Add a column, given the spelling of each of its codes or else of each cell."""
         if codes.is_coded(cells):
             first = self._keep_list(spelled, gap, ending)
-            self._slots.append(codes.integers(cells.indices, missing=-1) + first)
+            self._slots.append(codes.integers(cells.indices, missing=-1) + np.int32(first))
         else:
             blank, first = self._keep(pa.repeat(_large(gap), 1)), self._keep(spelled)
             rows = np.arange(first, first + len(cells), dtype=np.int32)
@@ -142,9 +142,9 @@ class _Text:
 
     def add_half(self, half: Half, gap: str, ending: str) -> None:
         """Columns share their lists, which then stay in the processor's cache."""
-        key = half.texts, half.size, gap, ending
+        key = half.texts, half.digits, gap, ending
         if key not in self._shared:
-            self._shared[key] = self._keep_list(half.texts(half.size), gap, ending)
+            self._shared[key] = self._keep_list(half.texts(half.digits), gap, ending)
         self._slots.append(half.places + self._shared[key])
 
     def joined(self) -> list[pa.Buffer]:

@@ -34,10 +34,10 @@ def in_steps(cells: pa.Array) -> pa.Array | None:
 
 
 class Half(NamedTuple):
-    """Each number's text on one side of its point: a place in `texts(size)`, or -1 for none."""
+    """Each number's text on one side of its point: a place in `texts(digits)`, or -1 for none."""
 
     texts: Callable[[int], pa.Array]
-    size: int
+    digits: int
     places: NDArray[np.int32]
 
 
@@ -52,31 +52,31 @@ def split_at_point(cells: pa.Array) -> tuple[Half, Half] | None:
     if not (largest := sizes.max()) < len(cells) / 4:
         return None
     probed = sizes[:_PROBED_CELLS]
-    places = next((p for p in range(_MOST_DECIMALS) if _has(probed, p)), _MOST_DECIMALS)
-    if 10**places > len(cells) or not _has(sizes, places):
+    decimals = next((d for d in range(_MOST_DECIMALS) if _has(probed, d)), _MOST_DECIMALS)
+    if 10**decimals > len(cells) or not _has(sizes, decimals):
         return None
-    count = 2 ** int(largest).bit_length()
+    binary_digits = int(largest).bit_length()
     wholes = sizes.astype(np.int32)
-    fractions = np.rint((sizes - wholes) * 10**places).astype(np.int32)
-    wholes += np.signbit(numbers) * np.int32(count)
+    fractions = np.rint((sizes - wholes) * 10**decimals).astype(np.int32)
+    wholes += np.signbit(numbers) * np.int32(2**binary_digits)
     if cells.null_count:
-        wholes -= ~codes.known(cells)
-    return Half(_wholes, count, wholes), Half(_fractions, places, fractions)
+        wholes[~codes.known(cells)] = -1
+    return Half(_wholes, binary_digits, wholes), Half(_fractions, decimals, fractions)
 
 
-def _wholes(count: int) -> pa.Array:
-    """So many from 0 up, and then from -0 down."""
+def _wholes(binary_digits: int) -> pa.Array:
+    """From 0 up, and then from -0 down."""
     nothing, minus = from_strings(["", "-"]).cast(pa.large_string())
-    plain = from_numpy(np.arange(count)).cast(pa.large_string())
+    plain = from_numpy(np.arange(2**binary_digits)).cast(pa.large_string())
     return pa.concat_arrays([plain, pc.binary_join_element_wise(minus, plain, nothing)])
 
 
-def _fractions(places: int) -> pa.Array:
+def _fractions(decimals: int) -> pa.Array:
     # With a leading 1 in place of the point, the digits keep their zeros.
-    digits = from_numpy(np.arange(10**places, 2 * 10**places)).cast(pa.large_string())
+    digits = from_numpy(np.arange(10**decimals, 2 * 10**decimals)).cast(pa.large_string())
     return pc.ascii_rtrim(pc.binary_replace_slice(digits, 0, 1, "."), "0.")
 
 
-def _has(sizes: Floats, places: int) -> bool:
+def _has(sizes: Floats, decimals: int) -> bool:
     """Whether so many decimals read back as exactly these numbers."""
-    return bool((np.rint(sizes * 10**places) / 10**places == sizes).all())
+    return bool((np.rint(sizes * 10**decimals) / 10**decimals == sizes).all())

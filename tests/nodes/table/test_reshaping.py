@@ -248,6 +248,13 @@ def test_a_median_and_a_mean_pass_over_what_missing_cells_hold_in_any_chunk(type
         assert filled[gaps] == pytest.approx(expected(values[~gaps]), rel=1e-14)
 
 
+def test_unpivot_takes_nan_as_missing_and_passes_over_an_empty_chunk():
+    cells = pa.array([1.0, None, np.nan, 4.0, 9.0])
+    column = pa.chunked_array([cells[:2], cells[2:2], cells[2:]])
+    long = unpivot(Table.from_arrow(pa.table({"a": column, "b": cells})), "a, b")
+    assert long.to_arrow()["value"].to_pylist() == [1, 1, None, None, None, None, 4, 4, 9, 9]
+
+
 def observed(table, name):
     return steps.observed(table, [name]).select([name]).collect().column(0).to_pylist()
 
