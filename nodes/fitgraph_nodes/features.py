@@ -106,7 +106,8 @@ def build_features(
 
 def _is_approximated(goal: Expression, target: Vector, features: Features) -> bool:
     """The fit refuses a target that is a term's column. A formula of one may be meant."""
-    needed = sources_of(target) if isinstance(goal, Name) else bind(goal, features.table).columns
+    table = features.table
+    needed = sources_of(target, table) if isinstance(goal, Name) else bind(goal, table).columns
     if not needed or not {*needed} <= {*features.reader.columns}:
         return False
     warn(

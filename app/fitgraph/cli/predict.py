@@ -22,7 +22,6 @@ from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.sdk import Model, Table
 from fitgraph.tables.columns import markers_of
-from fitgraph.tables.names import fold_name
 
 _WRITERS = {".csv": "file.write_csv", ".parquet": "file.write_parquet", ".xlsx": "file.write_excel"}
 _WHOLE_FILE_BYTES = 2**28
@@ -104,11 +103,11 @@ def _keeping_labels(graph: Graph, results: Mapping[str, NodeResult]) -> Graph:
     if not marked:
         return graph
     levels = {
-        fold_name(factor.formula.name): set(factor.levels)
+        model.twins.key(factor.formula.name): set(factor.levels)
         for factor in model.design.factors
         if isinstance(factor.formula, Name)
     }
-    known = [name for name in marked if marked[name] & levels.get(fold_name(name), set())]
+    known = [name for name in marked if marked[name] & levels.get(model.twins.key(name), set())]
     data, rows = graph.nodes["data"], graph.nodes["rows"]
 
     def reading_as_text(names: Iterable[str]) -> Node:

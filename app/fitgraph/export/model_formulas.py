@@ -25,7 +25,7 @@ from fitgraph.modelling.roles import EXPOSURE
 from fitgraph.modelling.terms import read_formula
 from fitgraph.runtime.errors import InputError
 from fitgraph.sdk import LinearFit, Model
-from fitgraph.tables.names import Names, fold_name
+from fitgraph.tables.names import Names
 
 _MOST_PARTS = 1_000_000
 _TOO_LONG = "The steps are too long to write out. Use Save Model and fitgraph predict."
@@ -55,9 +55,11 @@ def _letters(model: Model, header: Sequence[str] | None) -> dict[str, str]:
     used = model.columns
     trained = model.training.features.table.names if model.training else []
     # A step's input may have been dropped before the fit.
-    known = {*map(fold_name, trained)}
-    names = list(header or [*trained, *(name for name in used if fold_name(name) not in known)])
-    return {name: xl_col_to_name(names.index(Names(names).find(name))) for name in used}
+    key = model.twins.key
+    known = {*map(key, trained)}
+    names = Names(header or [*trained, *(name for name in used if key(name) not in known)])
+    model.twins.refuse_stand_ins(names, used)
+    return {name: xl_col_to_name(names.index(names.find(name))) for name in used}
 
 
 def _formula(model: Model, dialect: Dialect) -> str:

@@ -14,7 +14,7 @@ from fitgraph.modelling.results import Fitted
 from fitgraph.runtime import limits
 from fitgraph.tables import levels
 from fitgraph.tables.columns import Kind, to_floats
-from fitgraph.tables.names import fold_name
+from fitgraph.tables.names import Names
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.table import Table
 
@@ -49,23 +49,23 @@ def ranges_in(
     """A column with no values is left out. `codes` are the fit's `code_factors`."""
     found = {name: table.find(name) for name in names}
     table = table.select(dict.fromkeys(found.values()))
+    key = design.replay.twins.key
     levelled = {
-        fold_name(factor.formula.name): factor.levels
-        or [*map(levels.label_of, codes.get(place, ()))]
+        key(factor.formula.name): factor.levels or [*map(levels.label_of, codes.get(place, ()))]
         for place, factor in enumerate(design.factors)
         if (factor.kind == "category" or place in codes) and isinstance(factor.formula, Name)
     }
-    categories = [
+    categories = Names(
         name
         for name in table.names
-        if table.kind(name) in ("text", "boolean") or fold_name(name) in levelled
-    ]
+        if table.kind(name) in ("text", "boolean") or key(name) in levelled
+    )
     parts = list(table.map(partial(_contents, categories, _SAMPLE_ROWS / max(1, table.n_rows))))
     ranges = {}
     for name, column in found.items():
         if column in categories:
             counts = sum((part[0][column] for part in parts), Counter[str]())
-            order = {level: i for i, level in enumerate(levelled.get(fold_name(column), ()))}
+            order = {level: i for i, level in enumerate(levelled.get(key(column), ()))}
             common = [level for level, _ in counts.most_common(limits.CATEGORY_LEVELS)]
             ordered = sorted(common, key=lambda level: (order.get(level, len(order)), level))
             if ordered:

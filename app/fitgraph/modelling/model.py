@@ -16,6 +16,7 @@ from fitgraph.modelling.replay import Replay
 from fitgraph.modelling.results import Fitted, Parametric, Squares
 from fitgraph.modelling.roles import WEIGHTS, Role
 from fitgraph.modelling.training import Extent, Training
+from fitgraph.modelling.twins import Twins
 from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.tables.base import Value
@@ -60,6 +61,15 @@ class Model(Value):
         own = self.design.replay.raw_names(self.design.columns)
         more = (name for role in self.fitted.needs for name in self.roles[role].replay.raw)
         return list(dict.fromkeys([*own, *more]))
+
+    @cached_property
+    def twins(self) -> Twins:
+        """The columns that new rows must spell exactly."""
+        replays = [
+            self.design.replay,
+            *(role.replay for role in (self.target, *self.roles.values())),
+        ]
+        return Twins(sorted({name for replay in replays for name in replay.twins}))
 
     @property
     def weights(self) -> Role | None:
@@ -142,7 +152,8 @@ class Model(Value):
         raw = {
             n: c for n, c in self.design.replay.raw.items() if n not in self.design.replay.outputs
         }
-        return replace(self, design=replace(self.design, replay=Replay(raw)), remembered=None)
+        replay = Replay(raw, twins=self.design.replay.twins)
+        return replace(self, design=replace(self.design, replay=replay), remembered=None)
 
     def predictor(self, table: Table, known: Mapping[str, Vector] | None = None) -> Predictor:
         """Ready to predict for a table's rows. `known` are roles for them, such as weights."""

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from fitgraph.expressions.syntax import Expression, Name, free_names, map_children, unparse
+from fitgraph.modelling.twins import Twins
 from fitgraph.reading.alike import read_alike
 from fitgraph.reading.conventions import Convention, convention_of
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.columns import Kind
-from fitgraph.tables.names import Names, fold_name
+from fitgraph.tables.names import Names
 from fitgraph.tables.steps import Origin, Step, derived
 from fitgraph.tables.table import Table
 
@@ -45,15 +46,16 @@ class Made(Struct, frozen=True, eq=False):
     @property
     def row_inputs(self) -> list[str]:
         """The inputs that a new row must have. One that was only summed up is not among them."""
-        named = {fold_name(name) for name in free_names(self.step.learnt or self.step.formula)}
-        return [name for name in self.inputs if fold_name(name) in named]
+        key = Names(self.inputs).key
+        named = {*map(key, free_names(self.step.learnt or self.step.formula))}
+        return [name for name in self.inputs if key(name) in named]
 
 
 class _Unwound(NamedTuple):
     """A table's history, as far as it shares a model's steps."""
 
     before: dict[str, Table]
-    """The steps' inputs, by folded name."""
+    """The steps' inputs, by `Twins.key`."""
     given: dict[int, Table]
     """What each shared step gave, by its place."""
     edited: dict[int, Table]
@@ -66,10 +68,14 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
     raw: Mapping[str, RawColumn] = field(default_factory=dict)
     made: tuple[Made, ...] = ()
     outputs: Mapping[str, int] = field(default_factory=dict)
+    twins: Twins = field(default_factory=Twins)
 
     @classmethod
-    def of(cls, table: Table, names: Sequence[str]) -> "Replay":
-        """Follow these columns of a training table back to the raw ones."""
+    def of(cls, table: Table, names: Sequence[str], beside: Sequence[str] = ()) -> "Replay":
+        """Follow these columns of a training table back to the raw ones.
+
+        `beside` names the other training columns, if the table has been cut down to these.
+        """
         raw: dict[str, RawColumn] = {}
         made: list[Made] = []
         places: dict[tuple[Step, str], int] = {}
@@ -101,7 +107,11 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
                 places[step, name] = len(made)
                 made.append(Made(name, step, {n: place_of(inputs, n) for n in inputs.names}))
         outputs = {name: place for name in names if (place := place_of(table, name)) is not None}
-        return cls(raw, tuple(made), outputs)
+        # A step's input may have been dropped since, or be in the table still under a new name.
+        first_names = {first for _, first in table.stored.values()}
+        dropped = (name for each in made for name in each.inputs if name not in first_names)
+        twins = Twins.of([*raw, *(each.name for each in made)], [*table.names, *beside, *dropped])
+        return cls(raw, tuple(made), outputs, twins)
 
     @property
     def learns(self) -> bool:
@@ -119,8 +129,10 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
     def raw_rows(self, table: Table, names: Sequence[str]) -> Table:
         """The table, with the raw columns back in place of any that these steps replaced."""
         known = self._unwound(table, names).before
-        folded = map(fold_name, self.raw_names(names))
-        return self._read_alike(table.beside_all([known[name] for name in folded if name in known]))
+        raw = self.raw_names(names)
+        table = table.beside_all([known[key] for key in map(self.twins.key, raw) if key in known])
+        self.twins.refuse_stand_ins(table.name_index, raw)
+        return self._read_alike(table)
 
     def edited_in(self, table: Table) -> list[str]:
         """The steps' columns that the table has changed since, which `raw_rows` would undo."""
@@ -133,7 +145,8 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
 
     def apply(self, table: Table, names: Sequence[str], *, relearn: bool = False) -> Table:
         """The table with these columns made as in training or, with `relearn`, learnt afresh."""
-        table = self._read_alike(table)
+        self.twins.refuse_stand_ins(table.name_index, (n for n in names if n not in self.outputs))
+        table, key, column_in = self._read_alike(table), self.twins.key, self.twins.column_in
         if not self.made:
             return table
         known, matched, edited = self._unwound(table, names)
@@ -144,11 +157,17 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
             for name in made.inputs if relearn else made.row_inputs:
                 if (source := made.inputs[name]) is not None:
                     inputs[name] = results[source]
-                elif (raw := known.get(fold_name(name)) or _column(table, name)) is not None:
+                elif (raw := known.get(key(name)) or column_in(table, name)) is not None:
                     inputs[name] = self._read_alike(raw)
                 else:
                     inputs[name] = None
-            results[place] = _made(made, table, inputs, matched.get(place), relearn)
+            if all(column is not None for column in inputs.values()):
+                results[place] = _made(made, table, inputs, matched.get(place), relearn)
+            elif key(made.name) in map(key, made.step.made_from):
+                # A column that replaced its own input cannot be told from that input.
+                results[place] = None
+            else:
+                results[place] = column_in(table, made.name)
             if place in edited and (own := results[place]) is not None:
                 results[place] = _edited_again(edited[place], matched[place], own)
         columns = []
@@ -156,17 +175,18 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
             if name in self.outputs:
                 if (column := results[self.outputs[name]]) is None:
                     raise self._lacking(table, name, relearn)
-                visible = _column(table, name) or column
+                visible = column_in(table, name) or column.renamed({column.names[0]: name})
                 columns.append(column.renamed({column.names[0]: visible.names[0]}))
         return table.beside_all(columns)
 
     def inlined(self, formula: Expression) -> Expression:
         """A formula over the columns in use, as one over the raw columns. Parts are shared."""
+        key = self.twins.key
 
         def put(part: Expression, places: Mapping[str, int | None]) -> Expression:
             if not isinstance(part, Name):
                 return map_children(part, lambda inner: put(inner, places))
-            name = next((n for n in places if fold_name(n) == fold_name(part.name)), part.name)
+            name = next((n for n in places if key(n) == key(part.name)), part.name)
             place = places.get(name)
             return Name(name) if place is None else rules[place]
 
@@ -191,6 +211,7 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
             if present not in table.origins
             for name in self._raw_names.like(present)
             if (convention := self.raw[name].convention) is not None
+            and self.twins.key(name) == self.twins.key(present)
         }
         return read_alike(table, conventions)
 
@@ -200,25 +221,25 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
 
     def _unwound(self, table: Table, names: Sequence[str]) -> _Unwound:
         """Undo the steps that the table went through too."""
-        found = _Unwound({}, {}, {})
+        found, key, column_in = _Unwound({}, {}, {}), self.twins.key, self.twins.column_in
         for place, made in reversed(list(enumerate(self.made))):
-            latest = found.before.get(fold_name(made.name)) or _column(table, made.name)
+            latest = found.before.get(key(made.name)) or column_in(table, made.name)
             if latest is None or (column := _as_made_by(made.step, latest)) is None:
                 continue
             found.given[place] = column
             if column is not latest:
                 found.edited[place] = latest
             if inputs := column.origins[column.names[0]].inputs(table.row_ids):
-                found.before.update({fold_name(n): inputs.select([n]) for n in inputs.names})
+                found.before.update({key(n): inputs.select([n]) for n in inputs.names})
         # A raw column that is itself in use counts as it stands now, in the steps as in the terms.
         for name in names:
-            if name not in self.outputs and _column(table, name) is not None:
-                found.before.pop(fold_name(name), None)
+            if name not in self.outputs and column_in(table, name) is not None:
+                found.before.pop(key(name), None)
         return found
 
     def _lacking(self, table: Table, name: str, relearn: bool) -> InputError:
         needed = self.raw_names([name], relearn=relearn)
-        absent = next((n for n in needed if _column(table, n) is None), name)
+        absent = next((n for n in needed if self.twins.column_in(table, n) is None), name)
         if absent == name:
             return InputError(f'There is no column "{name}". The model needs it.')
         return InputError(
@@ -265,12 +286,9 @@ def _made(
     inputs: Mapping[str, Table | None],
     given: Table | None,
     relearn: bool,
-) -> Table | None:
+) -> Table:
     """One step's column: as the table has it if that is right, or else made from the inputs."""
     step = made.step
-    if any(column is None for column in inputs.values()):
-        # A column that replaced its own input cannot be told from that input.
-        return None if fold_name(made.name) in step.made_from else _column(table, made.name)
     rows = table.select([])
     for name, column in inputs.items():
         assert column is not None

@@ -15,7 +15,6 @@ from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.columns import to_floats
 from fitgraph.tables.formulas import BoundFormula, bind, compute_column
-from fitgraph.tables.names import fold_name
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.steps import ancestors, columns_named, observed
 from fitgraph.tables.table import Table
@@ -46,13 +45,13 @@ class Role(Struct, frozen=True, eq=False):
     def _of(cls, vector: Vector, table: Table) -> "Role":
         replay = Replay()
         if vector.formula == vector.name and vector.name in table.stored:
-            replay = Replay.of(vector.table, [vector.name])
+            replay = Replay.of(vector.table, [vector.name], table.names)
         elif vector.formula is not None:
             try:
                 formula = read_formula(vector.formula, table.names)
                 replay = Replay.of(table, columns_named(formula, table))
             except InputError:
-                replay = Replay.of(vector.table, [vector.name])
+                replay = Replay.of(vector.table, [vector.name], table.names)
         return cls(vector.name, vector.formula, replay, vector.scale, vector.labels)
 
     @property
@@ -77,7 +76,9 @@ class Role(Struct, frozen=True, eq=False):
                 "Make it with Add Column."
             )
         table = self.replay.apply(table, list(self.replay.outputs))
-        vector = _column(table, read_formula(self.formula, table.names))
+        formula = read_formula(self.formula, table.names)
+        self.replay.twins.refuse_stand_ins(table.name_index, free_names(formula))
+        vector = _column(table, formula)
         if self.labels:
             return as_yes_or_no(vector, self.labels)
         if vector.kind == "text":
@@ -179,27 +180,30 @@ def terms_made_from(target: Vector, table: Table, names: list[str]) -> list[str]
     """Those of the table's columns that a step made from the target's own cells."""
     if not (made := [name for name in map(table.find, names) if name in table.origins]):
         return []
-    own = [{fold_name(target.name), fold_name(target.table.stored[target.name][1])}]
+    key = table.name_index.key
+    own = [{key(target.name), key(target.table.stored[target.name][1])}]
     if target.formula not in (None, target.name):
         named = free_names(read_formula(target.formula or "", table.names))
-        own = [{fold_name(name)} for name in named]
-    behind = ancestors(target.table, [target.name]) - own[0] if own else frozenset()
+        own = [{key(name)} for name in named]
+    behind = {*map(key, ancestors(target.table, [target.name]))} - own[0] if own else set()
 
     def uses_target(name: str) -> bool:
         step = table.origins[name].step
-        if step.kind == "group" and behind and behind <= step.made_from:
+        made_from = {*map(key, step.made_from)}
+        if step.kind == "group" and behind and behind <= made_from:
             return target.table.origins[target.name].step.kind != "group"
-        return bool(own) and all(spellings & step.made_from for spellings in own)
+        return bool(own) and all(spellings & made_from for spellings in own)
 
     return [name for name in made if uses_target(name)]
 
 
-def sources_of(target: Vector) -> list[str]:
+def sources_of(target: Vector, table: Table) -> list[str]:
     """The raw columns from which steps made a new target, as `price` makes `log_price`."""
     if not target.table.origins:
         return []
     names = Replay.of(target.table, [target.name]).raw_names([target.name])
-    return [] if fold_name(target.name) in map(fold_name, names) else names
+    key = table.name_index.key
+    return [] if key(target.name) in map(key, names) else names
 
 
 def giving_away(target: Vector, table: Table, names: list[str]) -> list[str]:
@@ -207,7 +211,8 @@ def giving_away(target: Vector, table: Table, names: list[str]) -> list[str]:
 
     A target that was made from several columns may be a simulation, with those as its terms.
     """
-    found = terms_made_from(target, table, names)
-    if len(sources := sources_of(target)) == 1:
-        found += [n for n in names if fold_name(sources[0]) in ancestors(table, [n])]
+    found = set(terms_made_from(target, table, names))
+    if len(sources := sources_of(target, table)) == 1:
+        key = table.name_index.key
+        found |= {n for n in names if key(sources[0]) in map(key, ancestors(table, [n]))}
     return [name for name in names if name in found]

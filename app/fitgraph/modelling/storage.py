@@ -24,6 +24,7 @@ from fitgraph.modelling.results import Fitted, Squares
 from fitgraph.modelling.roles import Role
 from fitgraph.modelling.terms import Factor, FactorKind, read_formula
 from fitgraph.modelling.training import Extent
+from fitgraph.modelling.twins import Twins
 from fitgraph.numerics.splines import Spline
 from fitgraph.reading.conventions import Convention
 from fitgraph.runtime import limits
@@ -66,6 +67,7 @@ class _Replay(Entry, kw_only=True):
     raw: dict[str, _Raw] = msgspec.field(default_factory=dict)
     steps: list[_Step] = msgspec.field(default_factory=list)
     outputs: dict[str, Count] = msgspec.field(default_factory=dict)
+    twins: list[str] = msgspec.field(default_factory=list)
 
 
 class _Role(Entry, kw_only=True):
@@ -218,7 +220,7 @@ def _saved_replay(replay: Replay) -> _Replay:
         for made in replay.made
     ]
     raw = {name: _Raw(kind=kind, read_as=read_as) for name, (kind, read_as) in replay.raw.items()}
-    return _Replay(raw=raw, steps=steps, outputs=dict(replay.outputs))
+    return _Replay(raw=raw, steps=steps, outputs=dict(replay.outputs), twins=list(replay.twins))
 
 
 def is_model(content: bytes) -> bool:
@@ -359,7 +361,7 @@ def _replay(saved: _Replay) -> Replay:
         made.append(Made(entry.name, step, entry.inputs))
     require_sound(all(place < len(made) for place in saved.outputs.values()), "replay")
     raw: Mapping[str, RawColumn] = {n: RawColumn(c.kind, c.read_as) for n, c in saved.raw.items()}
-    return Replay(raw, tuple(made), saved.outputs)
+    return Replay(raw, tuple(made), saved.outputs, Twins(saved.twins))
 
 
 def _parsed(text: str | None) -> Expression | None:

@@ -25,7 +25,6 @@ from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.tables import levels
 from fitgraph.tables.columns import to_floats
-from fitgraph.tables.names import fold_name
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.rows import RowMask
 from fitgraph.tables.table import Table
@@ -253,7 +252,7 @@ def _require_honest_steps(training: Training, scheme: Scheme) -> None:
 
 
 def _require_one_target(models: Sequence[Model]) -> None:
-    if len({fold_name(model.target.name) for model in models}) > 1:
+    if len({model.twins.key(model.target.name) for model in models}) > 1:
         targets = listing(dict.fromkeys(model.target.name for model in models))
         raise InputError(
             f"The models predict different things ({targets}), so their errors cannot be "

@@ -21,6 +21,10 @@ class Names(tuple[str, ...]):
         """Those that differ from a name in no more than case, outer spaces and Unicode form."""
         return self._by_folded.get(fold_name(name), ())
 
+    def key(self, name: str) -> str:
+        """Equal for two spellings of one column. Where several are alike, only one will do."""
+        return name if len(self.like(name)) > 1 else fold_name(name)
+
     def find(self, name: str) -> str:
         """The exact name, or else the only one like it."""
         if name in self._exact:

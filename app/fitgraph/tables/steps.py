@@ -15,7 +15,6 @@ from fitgraph.expressions.syntax import Call, Expression, Name, free_names
 from fitgraph.runtime.copying import replace
 from fitgraph.tables.aggregates import learn_aggregates, most_common
 from fitgraph.tables.formulas import bind, compute_column
-from fitgraph.tables.names import fold_name
 from fitgraph.tables.rows import RowIds, RowMask
 from fitgraph.tables.table import Table
 from fitgraph.tables.units import with_folded_names
@@ -33,7 +32,7 @@ class Step(Struct, frozen=True, eq=False):
     learnt: Expression | None
     """For one row at a time, such as `x - 4.2`. None if the step needs the other rows."""
     made_from: frozenset[str] = frozenset()
-    """The folded names of the columns whose cells reach this one, through any number of steps."""
+    """The names of the columns whose cells reach this one, through any number of steps."""
     idle: bool = False
     """Whether it changed nothing, as a fill does where there are no gaps."""
 
@@ -111,7 +110,7 @@ def columns_named(formula: Expression, table: Table) -> list[str]:
 
 def ancestors(table: Table, names: Sequence[str]) -> frozenset[str]:
     """For `Step.made_from`: these columns, by their present and first names, and their makings."""
-    found = {fold_name(known) for name in names for known in (name, table.stored[name][1])}
+    found = {known for name in names for known in (name, table.stored[name][1])}
     return frozenset(found).union(
         *(table.origins[name].step.made_from for name in names if name in table.origins)
     )

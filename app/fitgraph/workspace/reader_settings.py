@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from fitgraph.engine.file_access import FileAccess
 from fitgraph.reading import PARQUET_FILES, READERS
 from fitgraph.runtime.remedies import Change, Remedy
-from fitgraph.tables.names import fold_name, split_names
+from fitgraph.tables.names import Names, split_names
 from fitgraph.workspace import remedies
 from fitgraph.workspace.workspace import Workspace
 
@@ -81,13 +81,20 @@ def set_line(workspace: Workspace, node_id: str, setting: str, line: int) -> Non
 
 
 def set_kind(
-    workspace: Workspace, node_id: str, column: str, kind: Literal["number", "text"] | None
+    workspace: Workspace,
+    node_id: str,
+    column: str,
+    kind: Literal["number", "text"] | None,
+    among: Names,
 ) -> None:
-    """Move a column to the list for its kind or, with None, leave its kind to the reader."""
+    """Move a column to the list for its kind or, with None, leave its kind to the reader.
+
+    `among` names all the file's columns.
+    """
     now, values = given(workspace, node_id), {}
     for listed_kind, setting in _KIND_SETTINGS.items():
         names = [
-            n for n in split_names(str(now.get(setting, ""))) if fold_name(n) != fold_name(column)
+            n for n in split_names(str(now.get(setting, ""))) if among.key(n) != among.key(column)
         ]
         names += [column] if listed_kind == kind else []
         values[setting] = ", ".join(f"`{name}`" if "," in name else name for name in names)

@@ -18,7 +18,6 @@ from fitgraph.runtime.errors import listing
 from fitgraph.sdk import InputError, Items, Model, Table, Vector
 from fitgraph.tables.columns import to_floats
 from fitgraph.tables.formulas import days_as_dates
-from fitgraph.tables.names import fold_name
 from fitgraph.tables.partitions import Partition
 
 if TYPE_CHECKING:
@@ -42,13 +41,14 @@ def named_models(given: object) -> dict[str, Model]:
 
 def along(given: object, *typed: str) -> Items[Model]:
     """The models, after their steps if a column to draw along is one that a step made."""
-    items, wanted = listed(given), {fold_name(name) for name in typed}
+    items = listed(given)
 
     def suited(model: Any) -> Any:
         if not isinstance(model, Model):
             return model
-        made = {*map(fold_name, model.design.replay.outputs)} - {*map(fold_name, model.columns)}
-        return model.after_steps() if wanted & made else model
+        key = model.twins.key
+        made = {*map(key, model.design.replay.outputs)} - {*map(key, model.columns)}
+        return model if made.isdisjoint(map(key, typed)) else model.after_steps()
 
     return Items(map(suited, items), items.labels)
 

@@ -16,7 +16,6 @@ from fitgraph.editor.theme import Theme, font
 from fitgraph.editor.widgets import column, label, row
 from fitgraph.modelling.curves.catalogue import NAMED_CURVES, NamedCurve
 from fitgraph.sdk import Table
-from fitgraph.tables.names import fold_name
 from fitgraph.workspace.typed import typed_text
 
 _SKETCH = QSize(84, 40)
@@ -101,7 +100,8 @@ def _columns_for_x(table: Table | None, target: str) -> list[str]:
     if table is None:
         return []
     usable = (name for name in table.names if table.kind(name) in ("number", "date"))
-    return [name for name in usable if fold_name(name) != fold_name(target)]
+    key = table.name_index.key
+    return [name for name in usable if key(name) != key(target)]
 
 
 def _sketch(curve: NamedCurve, colour: QColor) -> QIcon:

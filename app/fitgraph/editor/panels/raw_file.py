@@ -17,6 +17,7 @@ from fitgraph.editor.widgets import button, column, holder, label, row
 from fitgraph.reading.preview import Line, Preview
 from fitgraph.reading.sources.dialect import NAMES
 from fitgraph.runtime.errors import InputError
+from fitgraph.tables.names import Names
 from fitgraph.workspace import reader_settings
 
 _Role = Qt.ItemDataRole
@@ -207,7 +208,8 @@ class RawFilePanel(QSplitter):
 
     def _set_kind(self, kind: Literal["number", "text"] | None) -> None:
         if name := self._chosen_column():
-            reader_settings.set_kind(self._session.workspace, self._node, name, kind)
+            among = Names(self.view.table.cells.names)
+            reader_settings.set_kind(self._session.workspace, self._node, name, kind, among)
 
     def reset(self) -> None:
         with self._session.attempt():

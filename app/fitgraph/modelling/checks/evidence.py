@@ -20,7 +20,6 @@ from fitgraph.numerics.arrays import Floats, Indices
 from fitgraph.runtime.copying import replace
 from fitgraph.runtime.remedies import Change, Remedy
 from fitgraph.tables.columns import to_floats
-from fitgraph.tables.names import Names, fold_name
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.rows import RowMask
 from fitgraph.tables.table import Table
@@ -125,29 +124,27 @@ class Evidence:
 
     def is_slope(self, name: str) -> bool:
         """Whether a numeric column is a term just as it is."""
-        return self.follows_terms and bool(self._slopes.like(name))
+        return self.follows_terms and self.model.twins.key(name) in self._slopes
 
     @cached_property
-    def _slopes(self) -> Names:
+    def _slopes(self) -> set[str]:
         numeric = (f.formula for f in self.model.design.factors if f.kind == "number")
-        return Names(formula.name for formula in numeric if isinstance(formula, Name))
+        return {self.model.twins.key(each.name) for each in numeric if isinstance(each, Name)}
 
     def swapping(self, label: str, name: str, term: Expression) -> tuple[Remedy, ...]:
         """Put a term in place of a column's own, or else beside the others."""
         if not self.follows_terms:
             return ()
-        terms = self.model.design.recipe.terms
-        own = [t for t in terms if isinstance(t, Name) and fold_name(t.name) == fold_name(name)]
+        terms, key = self.model.design.recipe.terms, self.model.twins.key
+        own = [t for t in terms if isinstance(t, Name) and key(t.name) == key(name)]
         return _setting_terms(
             label, [term if t in own else t for t in terms] if own else [*terms, term]
         )
 
     def leaving_out(self, label: str, names: list[str]) -> tuple[Remedy, ...]:
-        gone = {*map(fold_name, names)}
-        terms = self.model.design.recipe.terms
-        return _setting_terms(
-            label, [t for t in terms if not gone & {*map(fold_name, free_names(t))}]
-        )
+        terms, key = self.model.design.recipe.terms, self.model.twins.key
+        gone = {*map(key, names)}
+        return _setting_terms(label, [t for t in terms if not gone & {*map(key, free_names(t))}])
 
 
 def _setting_terms(label: str, terms: list[Expression]) -> tuple[Remedy, ...]:
