@@ -23,7 +23,7 @@ Keys = NDArray[np.uint64]
 
 LEADING_ROWS = 1000
 _BUCKET_BITS = 12
-_KEPT_KEYS = 2**22
+_HELD_KEYS = 2**22  # So few need not be drawn a second time.
 
 
 class RowMask(Struct, frozen=True):
@@ -74,10 +74,6 @@ class SortKeys(Struct, frozen=True, eq=False):
         if keys is None:
             keys = np.random.PCG64(self.seed).advance(self.offset).random_raw(self.kept.size)
         return keys if self.kept.bits is None else keys[self.kept.indices()]
-
-    def drawn(self) -> "SortKeys":
-        """The same keys, held, so that they are not drawn again at each use."""
-        return SortKeys(RowMask.every(self.kept.count), given=self.values())
 
 
 class RowIds(Struct, frozen=True, eq=False, dict=True):
@@ -182,12 +178,15 @@ class RowIds(Struct, frozen=True, eq=False, dict=True):
                 )
                 for start, stop in pairwise(self.offsets)
             ]
-        if self.n_rows <= _KEPT_KEYS:
-            keys = tuple(map_partitions(SortKeys.drawn, keys))
         shift = np.uint64(max(0, self.key_bits - _BUCKET_BITS))
 
+        held: dict[SortKeys, Keys] = {}
+
         def count(part: SortKeys) -> Indices:
-            return np.bincount((part.values() >> shift).view(np.int64), minlength=2**_BUCKET_BITS)
+            values = part.values()
+            if self.n_rows <= _HELD_KEYS:
+                held[part] = values
+            return np.bincount((values >> shift).view(np.int64), minlength=2**_BUCKET_BITS)
 
         counts = sum(map_partitions(count, keys), np.zeros(2**_BUCKET_BITS, np.intp))
         ends = np.cumsum(counts)
@@ -195,7 +194,7 @@ class RowIds(Struct, frozen=True, eq=False, dict=True):
         is_cut = first_label != np.searchsorted(places, ends - 1, "right")
 
         def label(part: SortKeys) -> tuple[NDArray[np.integer], Indices, Keys]:
-            values = part.values()
+            values = held.pop(part) if part in held else part.values()
             buckets = (values >> shift).view(np.int64)
             unsettled = np.flatnonzero(is_cut.take(buckets))
             return first_label.take(buckets), unsettled, values[unsettled]

@@ -165,7 +165,7 @@ def stacked(result: Table, parts: Sequence[Table], stack: Callable[[list[Table]]
                 idle=all(step.idle for step in steps),
             )
             shared[name] = Origin(step, partial(inputs, origins) if first.source else None)
-    return replace(result, origins=shared)
+    return replace(result, origins=shared) if shared or result.origins else result
 
 
 def observed(table: Table, names: Sequence[str]) -> Table:

@@ -104,8 +104,9 @@ def _quartiles(table: Table, name: str) -> list[float]:
     return quantiles(table.select([name]), _numbers, (0.25, 0.5, 0.75))
 
 
-def _numbers(partition: Partition) -> pa.ChunkedArray:
-    return partition.read().column(0)
+def _numbers(partition: Partition) -> pa.Array:
+    """In one piece, since threads would lose more time taking turns over small ones."""
+    return whole(partition.read().column(0))
 
 
 def _remark(column: pa.Field, summary: _Summary) -> str:

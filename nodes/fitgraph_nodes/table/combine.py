@@ -29,14 +29,16 @@ def stack_tables(*table: Table, fill: bool = False) -> Table:
     aligned = []
     for each in table:
         each.require_in_memory()
-        known = {fold_name(name): name for name in names if name not in each.stored}
-        same = {name: known.pop(fold_name(name), name) for name in each.names if name not in names}
-        aligned.append(each.renamed(same) if names and same else each)
-        names.update(dict.fromkeys(aligned[-1].names))
+        if known := {fold_name(name): name for name in names if name not in each.stored}:
+            new = (name for name in each.names if name not in names)
+            each = each.renamed({name: known.pop(fold_name(name), name) for name in new})
+        aligned.append(each)
+        names.update(dict.fromkeys(each.names))
     cells = sum(each.n_rows for each in table) * len(names)
     limits.require_within(cells, limits.TABLE_CELLS, "cells", "Use Dataset Reader on a folder.")
     for i, each in enumerate(aligned):
-        if not fill and (lacking := [name for name in names if name not in each.stored]):
+        if not fill and len(each.names) < len(names):
+            lacking = [name for name in names if name not in each.stored]
             raise InputError(
                 f"Table {i + 1} lacks {listing(lacking)}. Rename or drop the columns that differ, "
                 "or switch on fill."
