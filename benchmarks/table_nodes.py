@@ -27,9 +27,10 @@ from fitgraph.tables.building import gathered
 
 Call = Callable[[], object]
 
-REPEATS = 15
-# A call is not made again once it has had this long.
-ENOUGH_SECONDS = 1
+# A shared machine has slow spells of some seconds, so each node is timed in several rounds.
+ROUNDS, REPEATS = 3, 5
+# In one round, a call is not made again once it has had this long.
+ENOUGH_SECONDS = 0.35
 
 
 def jobs(rows: int, columns: int = 7, *, folder: Path) -> dict[str, tuple[Call, dict[str, Call]]]:
@@ -137,7 +138,7 @@ def best_times(calls: list[Call]) -> list[float]:
     runs: list[list[float]] = [[] for _ in calls]
     for _ in range(REPEATS):
         for call, seconds in zip(calls, runs, strict=True):
-            if len(seconds) < 3 or sum(seconds) < ENOUGH_SECONDS:
+            if len(seconds) < 2 or sum(seconds) < ENOUGH_SECONDS:
                 started = time.perf_counter()
                 call()
                 seconds.append(time.perf_counter() - started)
@@ -153,15 +154,19 @@ def main(size: str = "2000000", chosen: list[str] | None = None) -> None:
     print("| Node | ms | Fastest library | Its ms | Ratio | With all cells read |")
     print("|---|--:|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        for name, (ours, others) in jobs(*map(int, size.split("x")), folder=Path(folder)).items():
-            if chosen and name.split()[0] not in chosen:
-                continue
-            seconds, whole, *theirs = best_times(
-                [ours, partial(read_through, ours), *others.values()]
-            )
-            best, library = min(zip(theirs, others, strict=True))
-            times = f"{1000 * seconds:,.1f} | {library} | {1000 * best:,.1f}"
-            print(f"| {name} | {times} | {seconds / best:.2f} | {whole / best:.2f} |", flush=True)
+        timed = jobs(*map(int, size.split("x")), folder=Path(folder))
+        timed = {
+            name: job for name, job in timed.items() if not chosen or name.split()[0] in chosen
+        }
+        calls = [
+            [ours, partial(read_through, ours), *rest.values()] for ours, rest in timed.values()
+        ]
+        rounds = [list(map(best_times, calls)) for _ in range(ROUNDS)]
+    for (name, (_, others)), *found in zip(timed.items(), *rounds, strict=True):
+        seconds, whole, *theirs = np.min(found, axis=0)
+        best, library = min(zip(theirs, others, strict=True))
+        times = f"{1000 * seconds:,.1f} | {library} | {1000 * best:,.1f}"
+        print(f"| {name} | {times} | {seconds / best:.2f} | {whole / best:.2f} |")
 
 
 if __name__ == "__main__":
