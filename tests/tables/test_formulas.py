@@ -1,11 +1,14 @@
 import pickle
 from datetime import UTC, date, datetime
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from numpy.testing import assert_allclose
 
+from fitgraph import nodes
 from fitgraph.expressions.parser import parse_formula
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.aggregates import learn_aggregates
@@ -112,3 +115,15 @@ def test_times_with_a_zone_are_read_on_their_own_clock():
     assert values("year(t)*100 + hour(t)", table) == [202200]
     assert values('t >= "2022-01-01" and t == "2021-12-31T23:30Z"', table) == [True]
     assert values("date(t)", table) == ["2022-01-01"]
+
+
+@pytest.mark.parametrize(("word", "expected"), [("and", pc.and_kleene), ("or", pc.or_kleene)])
+def test_and_and_or_treat_missing_as_sql_does(word, expected):
+    pairs = list(product([1.0, -1.0, None], ["yes", "no", None]))
+    data = pa.table({"x": [x for x, _ in pairs], "s": [s for _, s in pairs], "row": range(9)})
+    truth = expected(pc.greater(data["x"], 0), pc.equal(data["s"], "yes"))
+    condition = f'x > 0 {word} s == "yes"'
+    assert nodes.add_column(data, condition, "z").to_arrow()["z"].equals(truth)
+    for text, kept in ((condition, truth), (f"not ({condition})", pc.invert(truth))):
+        rows = nodes.filter_rows(data, text).to_arrow()["row"]
+        assert rows.to_pylist() == data["row"].filter(kept).to_pylist()

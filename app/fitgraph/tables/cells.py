@@ -27,7 +27,8 @@ from fitgraph.tables import codes, moving
 from fitgraph.tables.columns import LARGEST_EXACT, filled, from_numpy, kind_of, to_floats
 from fitgraph.tables.text import text_of
 
-_ARROW_COMPARISONS = {
+# NumPy and Arrow have the same names for these.
+_COMPARISONS = {
     "==": "equal",
     "!=": "not_equal",
     "<": "less",
@@ -53,6 +54,35 @@ class Cells:
         with np.errstate(all="ignore"):
             return self._value(expression, np.True_)
 
+    def truth(self, condition: Expression) -> Any:
+        """A byte for each cell: 1 if true, -1 if false, and 0 if missing.
+
+        "and" is then the lesser of two, and "or" the greater.
+        """
+        with np.errstate(all="ignore"):
+            return self._truth(condition, np.True_)
+
+    def _truth(self, condition: Expression, needed: Any) -> Any:
+        match condition:
+            case Binary("and", left, right):
+                first = self._truth(left, needed)
+                return np.minimum(first, self._truth(right, _both(needed, first >= 0)))
+            case Binary("or", left, right):
+                first = self._truth(left, needed)
+                return np.maximum(first, self._truth(right, _both(needed, first <= 0)))
+            case Binary(_, Name(name), other) if self._is_test_of_codes(name, other):
+                return self._for_each_level(condition, name)
+            case Binary("in", left, ListOf(items)):
+                return _as_truth(self._among(left, items, needed))
+            case Binary(operator, left, right) if operator in _COMPARISONS:
+                if pair := self._long_integers(left, right):
+                    return _compare(operator, *pair)
+                operands = self._value(left, needed), self._value(right, needed)
+                if any(isinstance(operand, _ARROW) for operand in operands):
+                    return _compare(operator, *map(_as_text, operands))
+                return _compare_numbers(operator, *operands)
+        return _as_truth(self._value(condition, needed))
+
     def _value(self, expression: Expression, needed: Any) -> Any:
         """Only `needed` cells can fail, so that `if(x > 0, log(x), 0)` works."""
         match expression:
@@ -66,26 +96,10 @@ class Cells:
                 return self._read[name]
             case Unary(operator, operand):
                 return (1.0 if operator == "not" else 0.0) - self._value(operand, needed)
-            case Binary("and" | "or" as operator, left, right):
-                decisive = float(operator == "or")
-                a = self._value(left, needed)
-                b = self._value(right, needed & (a != decisive))
-                both = np.maximum(a, b) if operator == "or" else np.minimum(a, b)
-                if (unknown := np.isnan(both)).any():
-                    return np.where(unknown & ((a == decisive) | (b == decisive)), decisive, both)
-                return both
-            case Binary(_, Name(name), other) if self._is_test_of_codes(name, other):
-                return self._for_each_level(expression, name)
-            case Binary("in", left, ListOf(items)):
-                return self._among(left, items, needed)
+            case Binary(operator, _, _) if operator in ("and", "or", "in", *_COMPARISONS):
+                return _as_numbers(self._truth(expression, needed))
             case Binary(operator, left, right):
-                if operator in _ARROW_COMPARISONS and (pair := self._long_integers(left, right)):
-                    return _compare(operator, *pair)
                 operands = [self._value(left, needed), self._value(right, needed)]
-                if any(isinstance(operand, _ARROW) for operand in operands):
-                    return _compare(operator, *map(_as_text, operands))
-                if operator in _ARROW_COMPARISONS:  # They cannot fail.
-                    return OPERATORS[operator].compute(*operands)
                 return self._apply(expression, OPERATORS[operator], operands, needed)
             case Call("if", (test, if_true, if_false)):
                 truth = self._value(test, needed)
@@ -120,9 +134,9 @@ class Cells:
 
     def _for_each_level(self, expression: Expression, name: str) -> Any:
         def test(levels: pa.Array) -> pa.Array:
-            return from_numpy(Cells({name: levels}, self._place).evaluate(expression))
+            return from_numpy(Cells({name: levels}, self._place).truth(expression))
 
-        return to_floats(moving.for_each_value(test, self._columns[name]))
+        return codes.integers(moving.for_each_value(test, self._columns[name]), missing=0)
 
     def _among(self, left: Expression, items: Sequence[Expression], needed: Any) -> Any:
         """Plain values are looked up together, and anything else is compared one by one."""
@@ -193,6 +207,20 @@ class Cells:
         return [side if isinstance(side, _ARROW) else int(side) for side in sides]
 
 
+def _both(needed: Any, mask: Any) -> Any:
+    """NumPy is slow to combine an array of flags with a single one."""
+    return mask if needed is np.True_ else needed & mask
+
+
+def _as_truth(numbers: Any) -> Any:
+    return np.subtract(numbers == 1, numbers == 0, dtype=np.int8)
+
+
+def _as_numbers(truth: Any) -> Any:
+    numbers = np.asarray(truth > 0, np.float64)
+    return numbers if np.all(truth) else np.where(truth == 0, np.nan, numbers)
+
+
 def _cells_of(column: Any) -> Any:
     if not isinstance(column, _ARROW):
         return column
@@ -229,7 +257,16 @@ def _missing(cells: Any) -> Any:
 def _compare(operator: str, left: Any, right: Any) -> Any:
     import pyarrow.compute as pc
 
-    return _cells_of(getattr(pc, _ARROW_COMPARISONS[operator])(left, right))
+    return _as_truth(_cells_of(getattr(pc, _COMPARISONS[operator])(left, right)))
+
+
+def _compare_numbers(operator: str, left: Any, right: Any) -> Any:
+    holds = getattr(np, _COMPARISONS[operator])(left, right).view(np.int8)
+    truth = holds + holds - np.int8(1)
+    for operand in (left, right):
+        if (missing := np.isnan(operand)).any():
+            truth = truth * ~missing
+    return truth
 
 
 def _choose(truth: Any, if_true: Any, if_false: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from fitgraph.expressions.checking import Checked, Checker, excerpt
 from fitgraph.expressions.functions import CONSTANTS, is_aggregate
@@ -71,12 +72,19 @@ class BoundFormula(Struct, frozen=True):
             return from_numpy(numbers).cast(self.type)
         return days_as_dates(numbers, self.type)
 
+    def truth(self, partition: Partition, data: pa.Table) -> NDArray[np.int8]:
+        """For a condition: 1 where it is true, -1 where it is false, and 0 where it is missing."""
+        found = self._evaluator(partition, data).truth(self.expression)
+        return np.broadcast_to(found, partition.n_rows)
+
     def _cells(self, partition: Partition, data: pa.Table) -> Any:
-        columns = {name: data.column(name) for name in self.columns}
         if isinstance(self.expression, Name) and self.kind != "text":
-            return to_floats(columns[self.expression.name])
-        cells = Cells(columns, lambda index: f" in row {partition.row_number(index[0]):,}")
-        return cells.evaluate(self.expression)
+            return to_floats(data.column(self.expression.name))
+        return self._evaluator(partition, data).evaluate(self.expression)
+
+    def _evaluator(self, partition: Partition, data: pa.Table) -> Cells:
+        columns = {name: data.column(name) for name in self.columns}
+        return Cells(columns, lambda index: f" in row {partition.row_number(index[0]):,}")
 
 
 def bind(expression: Expression, table: Table) -> BoundFormula:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import numpy as np
 import pyarrow as pa
 
+from fitgraph.expressions.syntax import Call, walk
 from fitgraph.runtime.errors import counted, listing
 from fitgraph.sdk import Formula, InputError, Table, node, note, warn
 from fitgraph.tables.codes import known
@@ -31,8 +32,8 @@ def _keep(table: Table, selections: Sequence[RowMask]) -> Table:
 
 
 def _matching(condition: "BoundFormula", partition: Partition) -> tuple[RowMask, int]:
-    truth = condition.floats(partition, partition.read(coded=True))
-    return RowMask.of(truth == 1), int(np.count_nonzero(np.isnan(truth)))
+    truth = condition.truth(partition, partition.read(coded=True))
+    return RowMask.of(truth > 0), len(truth) - int(np.count_nonzero(truth))
 
 
 @node("table.filter", keywords=("where", "condition", "subset", "query", "outliers"))
@@ -58,7 +59,10 @@ def filter_rows(table: Table, condition: Annotated[str, Formula()]) -> Table:
             "area > 1000.",
             "condition",
         )
-    found = list(table.select(bound.columns).map(partial(_matching, bound)))
+    inputs = table.select(bound.columns)
+    calls_functions = any(isinstance(part, Call) for part in walk(bound.expression))
+    each = inputs.map if calls_functions else inputs.scan
+    found = list(each(partial(_matching, bound)))
     kept = _keep(table, [selection for selection, _ in found])
     if unknown := sum(count for _, count in found):
         note(f"{unknown:,} of them for a missing value")
