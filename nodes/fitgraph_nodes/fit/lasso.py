@@ -1,11 +1,11 @@
 """The lasso: scikit-learn's solvers, on a summary of the rows."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
-from fitgraph.runtime.copying import replace
 from fitgraph.sdk import (
     Features,
     Fit,
