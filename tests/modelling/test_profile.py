@@ -13,6 +13,7 @@ from fitgraph.modelling.profile import Profiler
 from fitgraph.modelling.settings import read_setting, setting_text
 from fitgraph.runtime.errors import InputError
 from fitgraph.sdk import Vector
+from fitgraph.tables.twins import NO_TWINS
 from fitgraph_nodes.features import build_features
 from fitgraph_nodes.fit.ridge import ridge
 from fitgraph_nodes.model.storage import load_model, save_model
@@ -118,8 +119,11 @@ def test_settings_come_back_from_their_text():
     dials = Profiler(fitted(table, terms="`kg, ``net`` = x`, fuel, sold, used")).dials
     setting = {"kg, `net` = x": 1e-7, "fuel": 'diesel, "B7"', "sold": 18_300.5, "used": "true"}
 
-    assert read_setting(dials, setting_text(dials, setting)) == setting
-    assert read_setting(dials, "FUEL = Petrol, sold=1970-01-03") == {"fuel": "petrol", "sold": 2}
+    assert read_setting(dials, setting_text(dials, setting), NO_TWINS) == setting
+    assert read_setting(dials, "FUEL = Petrol, sold=1970-01-03", NO_TWINS) == {
+        "fuel": "petrol",
+        "sold": 2,
+    }
 
 
 def test_the_answer_is_worded_with_the_digits_that_its_limits_justify():

@@ -8,7 +8,7 @@ from itertools import islice
 
 from fitgraph.export.dialects import Dialect
 from fitgraph.export.spreadsheet import Spreadsheet, finished
-from fitgraph.export.sql import Sql
+from fitgraph.export.sql import DATABASES, Sql
 from fitgraph.expressions.syntax import (
     Binary,
     Call,
@@ -23,7 +23,7 @@ from fitgraph.expressions.syntax import (
 from fitgraph.modelling.equations import ANY_OF, is_level, relations_hold, role_name
 from fitgraph.modelling.roles import EXPOSURE
 from fitgraph.modelling.terms import read_formula
-from fitgraph.runtime.errors import InputError
+from fitgraph.runtime.errors import InputError, listing
 from fitgraph.sdk import LinearFit, Model
 from fitgraph.tables.names import Names
 
@@ -33,7 +33,21 @@ _TOO_LONG = "The steps are too long to write out. Use Save Model and fitgraph pr
 
 def sql_expression(model: Model, database: str = "postgresql") -> str:
     """SQL over the raw columns, for one of `sql.DATABASES`."""
-    return _formula(model, Sql(_kinds(model), database))
+    dialect = Sql(_kinds(model), database)
+    if DATABASES[database].ignores_case:
+        _refuse_twins(model, dialect.title)
+    return _formula(model, dialect)
+
+
+def _refuse_twins(model: Model, database: str) -> None:
+    # A column that a step makes is not in the database.
+    made = {each.name for each in model.design.replay.made} - {*model.columns}
+    for name in model.columns:
+        if len(alike := [twin for twin in model.twins.like(name) if twin not in made]) > 1:
+            raise InputError(
+                f'{database} cannot tell {listing(alike)} apart. Rename "{name}" straight after '
+                "the reader, with Rename Columns, and likewise in the database."
+            )
 
 
 def spreadsheet_formula(

@@ -54,10 +54,12 @@ class Database(NamedTuple):
     column: Callable[[str], str] = lambda name: enclosed(name, '"')
     text: Callable[[str], str] = _quoted_text
     templates: Mapping[tuple[str, int], str] = _STANDARD
+    ignores_case: bool = True
+    """Whether it does so even in a quoted name."""
 
 
 DATABASES = {
-    "postgresql": Database("PostgreSQL"),
+    "postgresql": Database("PostgreSQL", ignores_case=False),
     "duckdb": Database("DuckDB"),
     "sqlite": Database(
         "SQLite",

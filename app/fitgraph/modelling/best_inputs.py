@@ -25,6 +25,7 @@ from fitgraph.tables.names import Names, fold_name
 from fitgraph.tables.record import Record
 from fitgraph.tables.table import Table
 from fitgraph.tables.text import format_number
+from fitgraph.tables.twins import Twins
 
 _GOALS = {
     **dict.fromkeys(("max", "maximum", "maximise", "maximize", "highest"), math.inf),
@@ -41,7 +42,7 @@ class Best(NamedTuple):
 
 def best_inputs(model: Model, goal: float | str, hold: str) -> Best:
     wanted, inputs = _read_goal(goal), known_inputs(model)
-    space = _Space(model, inputs, _read_held(hold, inputs))
+    space = _Space(model, inputs, _read_held(hold, inputs, model.twins))
     if not space.free:
         point = np.empty(0)
     elif math.isinf(wanted):
@@ -195,7 +196,7 @@ def _read_goal(goal: float | str) -> float:
     return number
 
 
-def _read_held(text: str, inputs: Mapping[str, InputRange]) -> dict[str, float]:
+def _read_held(text: str, inputs: Mapping[str, InputRange], twins: Twins) -> dict[str, float]:
     held = {}
     for clause in filter(str.strip, split_outside_brackets(text)):
         typed, sign, value = (part.strip() for part in clause.partition("="))
@@ -206,7 +207,7 @@ def _read_held(text: str, inputs: Mapping[str, InputRange]) -> dict[str, float]:
                 "hold",
             )
         with blaming("hold"):
-            name = Names(inputs).find(typed.strip("`"))
+            name = twins.find_in(Names(inputs), typed.strip("`"))
             held[name] = _held_value(name, value.strip("\"'"), inputs[name])
     return held
 

@@ -28,7 +28,7 @@ def can_route(models: Items[Model], rows: object) -> bool:
     groups = models.groups
     if not groups or len(set(groups)) < len(groups) or not isinstance(rows, Table):
         return False
-    return bool(rows.name_index.like(groups[0].column))
+    return models[0].twins.name_in(rows, groups[0].column) is not None
 
 
 def routed(models: Items[Model], table: Table, answer: Callable[[Model, Table], Table]) -> Table:

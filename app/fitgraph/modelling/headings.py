@@ -34,7 +34,7 @@ def columns_of(table: Table) -> Hashable:
 def heading_of(table: Table) -> Hashable:
     """Equal for tables whose columns have the same names, types and steps. It holds no cells."""
     steps = [(name, origin.step, origin.source is None) for name, origin in table.origins.items()]
-    return columns_of(table), tuple(steps)
+    return columns_of(table), tuple(steps), table.twins
 
 
 def once_for(table: Table, key: Hashable, work: Callable[[], Result]) -> Result:

@@ -16,14 +16,13 @@ from fitgraph.modelling.replay import Replay
 from fitgraph.modelling.results import Fitted, Parametric, Squares
 from fitgraph.modelling.roles import WEIGHTS, Role
 from fitgraph.modelling.training import Extent, Training
-from fitgraph.modelling.twins import Twins
 from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError, counted
 from fitgraph.tables.base import Value
-from fitgraph.tables.names import fold_name
 from fitgraph.tables.record import Record
 from fitgraph.tables.table import Table
 from fitgraph.tables.text import format_number, grid_lines, json_of
+from fitgraph.tables.twins import Twins
 from fitgraph.tables.units import Measure
 from fitgraph.tables.vector import Vector
 
@@ -69,7 +68,7 @@ class Model(Value):
             self.design.replay,
             *(role.replay for role in (self.target, *self.roles.values())),
         ]
-        return Twins(sorted({name for replay in replays for name in replay.twins}))
+        return Twins.of(replay.twins for replay in replays)
 
     @property
     def weights(self) -> Role | None:
@@ -202,9 +201,10 @@ class Model(Value):
             rows = table_of_frame(rows)
         predicted = self.predictor(self.table_for(rows)).predictions()
         measure = self.target.measure
-        if measure.scale and measure.scale.column in map(fold_name, self.columns):
+        if measure.scale and self.twins.key(measure.column) in map(self.twins.key, self.columns):
             # The target is a curve to approximate, and no rescaling of that column.
             measure = Measure.of(self.target.name, None)
+        predicted = replace(predicted, former_twins=self.twins)
         return Vector(predicted, estimates=measure, labels=self.target.labels)
 
     def equation(self) -> str:

@@ -8,14 +8,15 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from fitgraph.expressions.syntax import Expression, Name, free_names, map_children, unparse
-from fitgraph.modelling.twins import Twins
 from fitgraph.reading.alike import read_alike
 from fitgraph.reading.conventions import Convention, convention_of
+from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.columns import Kind
 from fitgraph.tables.names import Names
 from fitgraph.tables.steps import Origin, Step, derived
 from fitgraph.tables.table import Table
+from fitgraph.tables.twins import Twins
 
 
 class RawColumn(NamedTuple):
@@ -71,11 +72,8 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
     twins: Twins = field(default_factory=Twins)
 
     @classmethod
-    def of(cls, table: Table, names: Sequence[str], beside: Sequence[str] = ()) -> "Replay":
-        """Follow these columns of a training table back to the raw ones.
-
-        `beside` names the other training columns, if the table has been cut down to these.
-        """
+    def of(cls, table: Table, names: Sequence[str]) -> "Replay":
+        """Follow these columns of a training table back to the raw ones."""
         raw: dict[str, RawColumn] = {}
         made: list[Made] = []
         places: dict[tuple[Step, str], int] = {}
@@ -107,11 +105,7 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
                 places[step, name] = len(made)
                 made.append(Made(name, step, {n: place_of(inputs, n) for n in inputs.names}))
         outputs = {name: place for name in names if (place := place_of(table, name)) is not None}
-        # A step's input may have been dropped since, or be in the table still under a new name.
-        first_names = {first for _, first in table.stored.values()}
-        dropped = (name for each in made for name in each.inputs if name not in first_names)
-        twins = Twins.of([*raw, *(each.name for each in made)], [*table.names, *beside, *dropped])
-        return cls(raw, tuple(made), outputs, twins)
+        return cls(raw, tuple(made), outputs, table.twins)
 
     @property
     def learns(self) -> bool:
@@ -151,6 +145,7 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
             return table
         known, matched, edited = self._unwound(table, names)
         results: dict[int, Table | None] = {}
+        no_columns = replace(table.select([]), former_twins=self.twins)
         for place in self._needed(names, relearn):
             made = self.made[place]
             inputs = {}
@@ -162,9 +157,9 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
                 else:
                     inputs[name] = None
             if all(column is not None for column in inputs.values()):
-                results[place] = _made(made, table, inputs, matched.get(place), relearn)
-            elif key(made.name) in map(key, made.step.made_from):
-                # A column that replaced its own input cannot be told from that input.
+                results[place] = _made(made, no_columns, inputs, matched.get(place), relearn)
+            elif Names(made.step.made_from).like(made.name):
+                # A column that is named like its own input cannot be told from that input.
                 results[place] = None
             else:
                 results[place] = column_in(table, made.name)
@@ -222,9 +217,10 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
     def _unwound(self, table: Table, names: Sequence[str]) -> _Unwound:
         """Undo the steps that the table went through too."""
         found, key, column_in = _Unwound({}, {}, {}), self.twins.key, self.twins.column_in
+        twins = Twins.of([self.twins, table.twins])
         for place, made in reversed(list(enumerate(self.made))):
             latest = found.before.get(key(made.name)) or column_in(table, made.name)
-            if latest is None or (column := _as_made_by(made.step, latest)) is None:
+            if latest is None or (column := _as_made_by(made.step, latest, twins)) is None:
                 continue
             found.given[place] = column
             if column is not latest:
@@ -253,12 +249,13 @@ def _earlier(column: Table) -> Iterator[tuple[Table, Origin, Table]]:
     while current is not None and (origin := current.origins.get(current.names[0])):
         inputs = origin.inputs(current.row_ids) or current.select([])
         yield current, origin, inputs
-        current = _column(inputs, current.names[0])
+        current = current.twins.column_in(inputs, current.names[0])
 
 
-def _as_made_by(step: Step, column: Table) -> Table | None:
+def _as_made_by(step: Step, column: Table, twins: Twins) -> Table | None:
     """The column as such a step left it, if it ever went through one."""
-    return next((then for then, origin, _ in _earlier(column) if origin.step.is_like(step)), None)
+    states = (then for then, origin, _ in _earlier(column) if origin.step.is_like(step, twins))
+    return next(states, None)
 
 
 def _since(given: Table, latest: Table) -> list[tuple[Origin, Table]]:
@@ -282,14 +279,13 @@ def _edited_again(latest: Table, given: Table, own: Table) -> Table:
 
 def _made(
     made: Made,
-    table: Table,
+    no_columns: Table,
     inputs: Mapping[str, Table | None],
     given: Table | None,
     relearn: bool,
 ) -> Table:
     """One step's column: as the table has it if that is right, or else made from the inputs."""
-    step = made.step
-    rows = table.select([])
+    step, rows = made.step, no_columns
     for name, column in inputs.items():
         assert column is not None
         rows = rows.beside(column.renamed({column.names[0]: name}))
@@ -305,7 +301,7 @@ def _serves(given: Table, step: Step, inputs: Table, relearn: bool) -> bool:
     theirs = origin.inputs(given.row_ids)
     assert theirs is not None
     for name in inputs.names:
-        mine, other = inputs.select([name]), _column(theirs, name)
+        mine, other = inputs.select([name]), inputs.twins.column_in(theirs, name)
         if other is None or _identity(mine) != _identity(other):
             return False
     if relearn:
@@ -318,7 +314,3 @@ def _identity(column: Table) -> object:
     name = column.names[0]
     origin = column.origins.get(name)
     return origin.step if origin else column.schema.field(0).metadata
-
-
-def _column(table: Table, name: str) -> Table | None:
-    return table.select([table.find(name)]) if table.name_index.like(name) else None

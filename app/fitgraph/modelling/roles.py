@@ -15,9 +15,11 @@ from fitgraph.runtime.copying import replace
 from fitgraph.runtime.errors import InputError
 from fitgraph.tables.columns import to_floats
 from fitgraph.tables.formulas import BoundFormula, bind, compute_column
+from fitgraph.tables.names import fold_name
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.steps import ancestors, columns_named, observed
 from fitgraph.tables.table import Table
+from fitgraph.tables.twins import Twins
 from fitgraph.tables.units import Measure, Scale
 from fitgraph.tables.vector import Labels, Vector
 
@@ -45,13 +47,13 @@ class Role(Struct, frozen=True, eq=False):
     def _of(cls, vector: Vector, table: Table) -> "Role":
         replay = Replay()
         if vector.formula == vector.name and vector.name in table.stored:
-            replay = Replay.of(vector.table, [vector.name], table.names)
+            replay = Replay.of(vector.table, [vector.name])
         elif vector.formula is not None:
             try:
                 formula = read_formula(vector.formula, table.names)
                 replay = Replay.of(table, columns_named(formula, table))
             except InputError:
-                replay = Replay.of(vector.table, [vector.name], table.names)
+                replay = Replay.of(vector.table, [vector.name])
         return cls(vector.name, vector.formula, replay, vector.scale, vector.labels)
 
     @property
@@ -148,13 +150,17 @@ def in_same_units(predicted: Vector, actual: Vector) -> tuple[Vector, Vector]:
     given = predicted.estimates
     truth = Measure.made_by(actual.name, origin.step.learnt) if origin else None
     truth = truth or Measure.of(actual.name, actual.formula)
-    if given is not None and given.column.startswith(f"{truth.column} / "):
+    if given is None:
+        return predicted, actual
+    if fold_name(given.column).startswith(f"{fold_name(truth.column)} / "):
         raise InputError(
             f'The predictions are of "{given.column}", and the actual values are "{actual.name}" '
             "itself. Divide those likewise, with Add Column.",
             "actual",
         )
-    if given is None or given == truth or given.column != truth.column:
+    twins = Twins.of([predicted.table.twins, actual.table.twins])
+    same_column = twins.key(given.column) == twins.key(truth.column)
+    if not same_column or given.formula(twins) == truth.formula(twins):
         return predicted, actual
     note(f'compared in the units of "{given.column}"')
     return _in_own_units(predicted, given), _in_own_units(actual, truth)
@@ -180,7 +186,7 @@ def terms_made_from(target: Vector, table: Table, names: list[str]) -> list[str]
     """Those of the table's columns that a step made from the target's own cells."""
     if not (made := [name for name in map(table.find, names) if name in table.origins]):
         return []
-    key = table.name_index.key
+    key = table.twins.key
     own = [{key(target.name), key(target.table.stored[target.name][1])}]
     if target.formula not in (None, target.name):
         named = free_names(read_formula(target.formula or "", table.names))
@@ -202,7 +208,7 @@ def sources_of(target: Vector, table: Table) -> list[str]:
     if not target.table.origins:
         return []
     names = Replay.of(target.table, [target.name]).raw_names([target.name])
-    key = table.name_index.key
+    key = table.twins.key
     return [] if key(target.name) in map(key, names) else names
 
 
@@ -213,6 +219,6 @@ def giving_away(target: Vector, table: Table, names: list[str]) -> list[str]:
     """
     found = set(terms_made_from(target, table, names))
     if len(sources := sources_of(target, table)) == 1:
-        key = table.name_index.key
+        key = table.twins.key
         found |= {n for n in names if key(sources[0]) in map(key, ancestors(table, [n]))}
     return [name for name in names if name in found]

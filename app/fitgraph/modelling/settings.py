@@ -20,6 +20,7 @@ from fitgraph.tables.columns import FIRST_DAY, LAST_DAY, from_numpy, from_string
 from fitgraph.tables.formulas import days_as_dates
 from fitgraph.tables.names import Names
 from fitgraph.tables.text import format_number
+from fitgraph.tables.twins import Twins
 
 # A number, a date in days, or a level.
 Value = float | str
@@ -174,7 +175,7 @@ def setting_text(dials: Mapping[str, Dial], setting: Setting) -> str:
     return ", ".join(f"{quote_name(name)}={written(name, v)}" for name, v in setting.items())
 
 
-def read_setting(dials: Mapping[str, Dial], text: str) -> dict[str, Value]:
+def read_setting(dials: Mapping[str, Dial], text: str, twins: Twins) -> dict[str, Value]:
     """The values that a text gives. One for a column that the model lacks is passed over."""
     found, start, text = {}, 0, text.strip()
     while start < len(text):
@@ -186,7 +187,7 @@ def read_setting(dials: Mapping[str, Dial], text: str) -> dict[str, Value]:
         start = pair.end()
         typed = pair[2] or pair[1].replace("``", "`")
         try:
-            name = Names(dials).find(typed)
+            name = twins.find_in(Names(dials), typed)
         except InputError:
             warn(
                 f'The model does not use "{typed}", so it has no effect. It uses {listing(dials)}.'

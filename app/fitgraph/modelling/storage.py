@@ -24,7 +24,6 @@ from fitgraph.modelling.results import Fitted, Squares
 from fitgraph.modelling.roles import Role
 from fitgraph.modelling.terms import Factor, FactorKind, read_formula
 from fitgraph.modelling.training import Extent
-from fitgraph.modelling.twins import Twins
 from fitgraph.numerics.splines import Spline
 from fitgraph.reading.conventions import Convention
 from fitgraph.runtime import limits
@@ -33,6 +32,7 @@ from fitgraph.runtime.json_files import parse_versioned
 from fitgraph.tables.columns import Kind
 from fitgraph.tables.names import fold_name
 from fitgraph.tables.steps import Step, StepKind
+from fitgraph.tables.twins import Twins
 from fitgraph.tables.units import Scale
 from fitgraph.tables.vector import Labels
 

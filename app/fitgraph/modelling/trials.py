@@ -28,6 +28,7 @@ from fitgraph.tables.columns import to_floats
 from fitgraph.tables.partitions import Partition
 from fitgraph.tables.rows import RowMask
 from fitgraph.tables.table import Table
+from fitgraph.tables.twins import Twins
 from fitgraph.tables.vector import Vector
 
 Metric = Literal["mae", "rmse", "log_loss"]
@@ -252,7 +253,8 @@ def _require_honest_steps(training: Training, scheme: Scheme) -> None:
 
 
 def _require_one_target(models: Sequence[Model]) -> None:
-    if len({model.twins.key(model.target.name) for model in models}) > 1:
+    key = Twins.of(model.twins for model in models).key
+    if len({key(model.target.name) for model in models}) > 1:
         targets = listing(dict.fromkeys(model.target.name for model in models))
         raise InputError(
             f"The models predict different things ({targets}), so their errors cannot be "

@@ -67,7 +67,8 @@ def split_by_code(table: Table, column: str, codes: list[Indices], count: int) -
         # The groups are slices of one copy, which counts once.
         part = _slice_of(data, copy.schema, start, stop)
         ids = replace(part.row_ids, split_by=split_by)
-        part = Table(part.schema, ids, part.stored, own_bytes=0 if start else copy.nbytes)
+        size = 0 if start else copy.nbytes
+        part = Table(part.schema, ids, part.stored, size, former_twins=table.twins)
         if whole.origins:
             move = partial(_sliced, start, stop)
             part = steps.carried(part, whole, move, {n: n for n in whole.origins})

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from fitgraph.runtime.errors import InputError, listing, suggest
@@ -25,6 +25,10 @@ class Names(tuple[str, ...]):
         """Equal for two spellings of one column. Where several are alike, only one will do."""
         return name if len(self.like(name)) > 1 else fold_name(name)
 
+    def clashing(self) -> list[str]:
+        """Those that are like another."""
+        return [name for alike in self._by_folded.values() if len(alike) > 1 for name in alike]
+
     def find(self, name: str) -> str:
         """The exact name, or else the only one like it."""
         if name in self._exact:
@@ -35,10 +39,10 @@ class Names(tuple[str, ...]):
             raise InputError(f'"{name}" could mean the columns {listing(alike)}. Type one exactly.')
         raise InputError(f'There is no column "{name}". {suggest(name, self)}')
 
-    def find_all(self, text: str) -> "Names":
+    def find_all(self, text: str, find: Callable[[str], str] | None = None) -> "Names":
         """Those that a comma-separated list means, each once."""
         typed = [text] if text in self else split_names(text)
-        return Names(dict.fromkeys(map(self.find, typed)))
+        return Names(dict.fromkeys(map(find or self.find, typed)))
 
     @cached_property
     def _exact(self) -> frozenset[str]:

@@ -11,13 +11,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from fitgraph.expressions.syntax import Call, Expression, Name, free_names
+from fitgraph.expressions.syntax import Call, Expression, Name, free_names, map_children
 from fitgraph.runtime.copying import replace
 from fitgraph.tables.aggregates import learn_aggregates, most_common
 from fitgraph.tables.formulas import bind, compute_column
 from fitgraph.tables.rows import RowIds, RowMask
 from fitgraph.tables.table import Table
-from fitgraph.tables.units import with_folded_names
+from fitgraph.tables.twins import Twins
 
 # "estimate" fills gaps with a guess, and "previous" with the row above. "group" sums up rows.
 StepKind = Literal["formula", "estimate", "previous", "group"]
@@ -41,10 +41,9 @@ class Step(Struct, frozen=True, eq=False):
         """Whether other rows would have given another column."""
         return self.learnt != self.formula and not self.idle
 
-    def is_like(self, other: "Step") -> bool:
+    def is_like(self, other: "Step", twins: Twins) -> bool:
         """Whether the two were asked to do the same, whatever each learnt."""
-        mine, theirs = with_folded_names(self.formula), with_folded_names(other.formula)
-        return self.kind == other.kind and mine == theirs
+        return self.kind == other.kind and twins.keyed(self.formula) == twins.keyed(other.formula)
 
 
 class Origin(Struct, frozen=True, eq=False, dict=True):
@@ -77,6 +76,7 @@ def derived(
 ) -> Table:
     """A one-column table that knows its origin. Without `learnt`, it learns from these rows."""
     if learnt is None:
+        formula = _spelt_exactly(formula, table)
         learnt = _learn(formula, table)
     bound = bind(learnt, table)
     step = Step(kind, formula, learnt, ancestors(table, bound.columns))
@@ -105,7 +105,8 @@ def with_step(column: Table, step: Step, table: Table | None) -> Table:
 
 def columns_named(formula: Expression, table: Table) -> list[str]:
     """The table's columns among a formula's names."""
-    return [table.find(name) for name in free_names(formula) if table.name_index.like(name)]
+    found = (table.twins.name_in(table, name) for name in free_names(formula))
+    return [name for name in found if name is not None]
 
 
 def ancestors(table: Table, names: Sequence[str]) -> frozenset[str]:
@@ -139,7 +140,23 @@ def carried(
         for name, origin in source.origins.items()
         if name in names
     }
-    return replace(result, origins={**result.origins, **origins})
+    twins = Twins.of([result.former_twins, source.twins])
+    return replace(result, origins={**result.origins, **origins}, former_twins=twins)
+
+
+def spelt_alike(tables: Sequence[Table]) -> list[Table]:
+    """The tables, with each column named as the first table that has it names it."""
+    names: dict[str, None] = {}
+    aligned = []
+    for each in tables:
+        if lacking := [name for name in names if name not in each.stored]:
+            key = Twins.of(table.twins for table in tables).key
+            known = {key(name): name for name in lacking}
+            new = (name for name in each.names if name not in names)
+            each = each.renamed({name: known.pop(key(name), name) for name in new})
+        aligned.append(each)
+        names.update(dict.fromkeys(each.names))
+    return aligned
 
 
 def stacked(result: Table, parts: Sequence[Table], stack: Callable[[list[Table]], Table]) -> Table:
@@ -147,25 +164,28 @@ def stacked(result: Table, parts: Sequence[Table], stack: Callable[[list[Table]]
 
     def inputs(origins: list[Origin]) -> Table:
         tables = [o.inputs(part.row_ids) for o, part in zip(origins, parts, strict=True)]
-        found = [table for table in tables if table is not None]
+        found = spelt_alike([table for table in tables if table is not None])
         if not found[0].names:
             return result.select([])
         return stacked(stack(found).paired_with(result.row_ids, "The rows"), found, stack)
 
-    shared = {}
+    shared, twins = {}, Twins.of(part.twins for part in parts)
     for name, first in parts[0].origins.items():
         origins = [part.origins[name] for part in parts if name in part.origins]
         steps = [origin.step for origin in origins]
-        if len(origins) == len(parts) and all(map(first.step.is_like, steps)):
+        if len(origins) == len(parts) and all(first.step.is_like(step, twins) for step in steps):
             # Parts that each learnt their own numbers have no one rule for a new row.
-            agree = all(step.learnt == first.step.learnt for step in steps)
+            rules = [step.learnt and twins.keyed(step.learnt) for step in steps]
+            agree = all(rule == rules[0] for rule in rules)
             step = replace(
                 first.step,
                 learnt=first.step.learnt if agree else None,
                 idle=all(step.idle for step in steps),
             )
             shared[name] = Origin(step, partial(inputs, origins) if first.source else None)
-    return replace(result, origins=shared) if shared or result.origins else result
+    if shared or result.origins or twins:
+        return replace(result, origins=shared, former_twins=twins)
+    return result
 
 
 def observed(table: Table, names: Sequence[str]) -> Table:
@@ -187,6 +207,13 @@ def observed(table: Table, names: Sequence[str]) -> Table:
         return done[key]
 
     return table.beside_all([unfilled(table, name) for name in names if name in table.origins])
+
+
+def _spelt_exactly(formula: Expression, table: Table) -> Expression:
+    """A loosely typed name would be misread later, if its column were given a twin."""
+    if isinstance(formula, Name) and table.name_index.like(formula.name):
+        return Name(table.find(formula.name))
+    return map_children(formula, lambda part: _spelt_exactly(part, table))
 
 
 def _learn(formula: Expression, table: Table) -> Expression:

@@ -21,6 +21,7 @@ from fitgraph.tables.names import Names
 from fitgraph.tables.partitions import ComputedPiece, MemoryPiece, Partition, Piece, Read, Store
 from fitgraph.tables.rows import LEADING_ROWS, RowIds, RowMask
 from fitgraph.tables.text import grid_lines, json_of
+from fitgraph.tables.twins import NO_TWINS, Twins
 
 if TYPE_CHECKING:
     from fitgraph.tables.steps import Origin
@@ -49,6 +50,8 @@ class Table(Value):
     own_bytes: int = 0
     origins: Mapping[str, "Origin"] = dataclasses.field(default_factory=dict)
     """How each column that a step made came about. See `tables.steps`."""
+    former_twins: Twins = NO_TWINS
+    """Those of the tables that this one came from."""
 
     @classmethod
     def from_arrow(
@@ -98,6 +101,13 @@ class Table(Value):
         return Names(self.stored)
 
     @cached_property
+    def twins(self) -> Twins:
+        """The names that differ only in case, here or before some were dropped or renamed."""
+        if len(self.stored) > 1 and (clashing := self.name_index.clashing()):
+            return Twins.of([self.former_twins, clashing])
+        return self.former_twins
+
+    @cached_property
     def streamed(self) -> bool:
         return any(store.streamed for store, _ in self.stored.values())
 
@@ -107,7 +117,11 @@ class Table(Value):
 
     def find(self, name: str) -> str:
         """The column that a typed name means."""
-        return name if name in self.stored else self.name_index.find(name)
+        return name if name in self.stored else self.twins.find_in(self.name_index, name)
+
+    def find_all(self, text: str) -> Names:
+        """The columns that a comma-separated list means, each once."""
+        return self.name_index.find_all(text, self.find)
 
     def usable(self, name: str) -> str:
         """Like `find`, for a column whose values are needed: a bad cell in it is raised now."""
@@ -124,7 +138,7 @@ class Table(Value):
         stored = {name: self.stored[name] for name in names}
         schema = pa.schema([self.schema.field(name) for name in stored])
         origins = {name: self.origins[name] for name in stored if name in self.origins}
-        return Table(schema, self.row_ids, stored, 0, origins)
+        return Table(schema, self.row_ids, stored, 0, origins, self.twins)
 
     def renamed(self, new_names: Mapping[str, str]) -> "Table":
         names = [new_names.get(name, name) for name in self.names]
@@ -132,7 +146,7 @@ class Table(Value):
         schema = pa.schema([f.with_name(n) for f, n in zip(self.schema, names, strict=True)])
         stored = dict(zip(names, self.stored.values(), strict=True))
         origins = {new_names.get(name, name): origin for name, origin in self.origins.items()}
-        return Table(schema, self.row_ids, stored, 0, origins)
+        return Table(schema, self.row_ids, stored, 0, origins, self.twins)
 
     def beside(self, other: "Table", what: str = "The two inputs") -> "Table":
         """Add the columns of a table whose rows pair with these. A name that exists is replaced."""
@@ -151,7 +165,8 @@ class Table(Value):
                 origins.pop(name, None)
             origins.update(other.origins)
             size += other.own_bytes
-        return Table(pa.schema(fields.values()), self.row_ids, stored, size, origins)
+        twins = Twins.of(table.former_twins for table in (self, *others))
+        return Table(pa.schema(fields.values()), self.row_ids, stored, size, origins, twins)
 
     def extended(self, other: "Table") -> "Table":
         """Like `beside`, but a new column is renamed if its name is taken."""

@@ -21,7 +21,7 @@ from fitgraph.expressions.syntax import (
 )
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.errors import InputError
-from fitgraph.tables.names import fold_name
+from fitgraph.tables.twins import Twins
 
 _VALUE = Name("\0value")
 _INVERSES = {
@@ -83,7 +83,7 @@ class Scale(Struct, frozen=True):
 
 
 class Measure(Struct, frozen=True):
-    """What some numbers are: a column's own values, or those on a scale. Names are folded."""
+    """What some numbers are: a column's own values, or those on a scale."""
 
     column: str
     scale: Scale | None = None
@@ -92,24 +92,22 @@ class Measure(Struct, frozen=True):
     def of(cls, name: str, formula: str | None) -> "Measure":
         """For a vector's name and formula."""
         if formula is None or formula.isidentifier():
-            return cls(fold_name(name))
+            return cls(name)
         from fitgraph.expressions.parser import parse_formula
 
         try:
             return cls.made_by(name, parse_formula(formula))
         except InputError:
-            return cls(fold_name(name))
+            return cls(name)
 
     @classmethod
     def made_by(cls, name: str, formula: Expression | None) -> "Measure":
-        scale = formula and Scale.of(with_folded_names(formula))
-        return cls(scale.column, scale) if scale else cls(fold_name(name))
+        scale = formula and Scale.of(formula)
+        return cls(scale.column, scale) if scale else cls(name)
 
-
-def with_folded_names(formula: Expression) -> Expression:
-    if isinstance(formula, Name):
-        return Name(fold_name(formula.name))
-    return map_children(formula, with_folded_names)
+    def formula(self, twins: Twins) -> Expression:
+        """Equal for two spellings of one measure."""
+        return twins.keyed(self.scale.formula if self.scale else Name(self.column))
 
 
 def _falls(part: Expression, column: str) -> bool:

@@ -54,7 +54,7 @@ def what_if(model: Model, values: str = "", level: Level = 0.95) -> WhatIf:
 
     profiler = Profiler(model, level)
     names, dials = profiler.by_influence[:_MOST_PANELS], profiler.dials
-    profile = profiler.at({**profiler.typical, **read_setting(dials, values)}, names)
+    profile = profiler.at({**profiler.typical, **read_setting(dials, values, model.twins)}, names)
     if profile.caution:
         warn(profile.caution)
     fields: dict[str, object] = dict(profile.answer._asdict())

@@ -11,7 +11,7 @@ Columns = Annotated[str, ColumnOf(several=True)]
 
 def named(table: Table, columns: str, port: str) -> Names:
     """The columns in a typed list, which must not be empty."""
-    if names := table.name_index.find_all(columns):
+    if names := table.find_all(columns):
         return names
     raise InputError("Name a column, or several with commas between them.", port)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fitgraph.runtime import limits
 from fitgraph.runtime.errors import counted, listing
 from fitgraph.sdk import Advanced, ColumnOf, InputError, Table, node, note
-from fitgraph.tables.names import Names, fold_name
+from fitgraph.tables.names import Names
 from fitgraph_nodes.table._inputs import Columns, comparable, named, require_rows
 
 
@@ -25,15 +25,10 @@ def stack_tables(*table: Table, fill: bool = False) -> Table:
 
     if not any(each.n_rows for each in table):
         raise InputError("There are no rows to stack. Wire a table that has some.")
-    names: dict[str, None] = {}
-    aligned = []
     for each in table:
         each.require_in_memory()
-        if known := {fold_name(name): name for name in names if name not in each.stored}:
-            new = (name for name in each.names if name not in names)
-            each = each.renamed({name: known.pop(fold_name(name), name) for name in new})
-        aligned.append(each)
-        names.update(dict.fromkeys(each.names))
+    aligned = steps.spelt_alike(table)
+    names = dict.fromkeys(name for each in aligned for name in each.names)
     cells = sum(each.n_rows for each in table) * len(names)
     limits.require_within(cells, limits.TABLE_CELLS, "cells", "Use Dataset Reader on a folder.")
     for i, each in enumerate(aligned):
@@ -106,7 +101,7 @@ def unpivot(table: Table, columns: Columns = "", name: str = "", value: str = "v
     from fitgraph_nodes.table._unpivot import period_columns, unpivoted
 
     require_rows(table)
-    if not (stacked := table.name_index.find_all(columns)):
+    if not (stacked := table.find_all(columns)):
         if not (stacked := Names(period_columns(table.names))):
             raise InputError(
                 "The names do not show which columns to turn into rows. List them.", "columns"

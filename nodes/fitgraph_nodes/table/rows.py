@@ -92,7 +92,7 @@ def drop_missing(table: Table, columns: Columns = "") -> Table:
         The columns to look at, with commas between them. Empty means all.
     """
     require_rows(table)
-    names = [table.usable(name) for name in table.name_index.find_all(columns)] or table.names
+    names = [table.usable(name) for name in table.find_all(columns)] or table.names
     return _keep(table, list(table.select(names).map(_complete)))
 
 
@@ -125,7 +125,7 @@ def fill_missing(
         raise InputError(
             'The method "value" and a value go together. Set both or neither.', "value"
         )
-    names = comparable(table, table.name_index.find_all(columns))
+    names = comparable(table, table.find_all(columns))
     suited = Names(field.name for field in table.schema if _suits(field, method, value))
     if unsuited := [name for name in names if name not in suited]:
         what = f'"{value}"' if method == "value" else f"a {method}"
@@ -186,7 +186,7 @@ def drop_duplicates(table: Table, columns: Columns = "") -> Table:
     from fitgraph_nodes.table._ranks import repeated_rows
 
     require_rows(table)
-    names = table.name_index.find_all(columns)
+    names = table.find_all(columns)
     compared = names or [field.name for field in table.schema if not is_row_counter(field)]
     # A column with a bad cell is compared as its text, unless it was asked for.
     comparable(table, [name for name in compared if names or table.kind(name) == "other"])

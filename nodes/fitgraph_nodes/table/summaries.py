@@ -33,7 +33,7 @@ def group_rows(table: Table, by: Columns, columns: Columns = "", statistics: str
 
     require_rows(table)
     keys = comparable(table, named(table, by, "by"))
-    names = table.name_index.find_all(columns) or [
+    names = table.find_all(columns) or [
         field.name
         for field in table.schema
         if meant_kind(field) == "number" and field.name not in keys and not is_row_counter(field)

@@ -177,7 +177,9 @@ class WhatIfPanel(QWidget):
             return
         try:
             with step():
-                self.chosen = read_setting(self.profiler.dials, self._text)
+                self.chosen = read_setting(
+                    self.profiler.dials, self._text, self.profiler.model.twins
+                )
         except InputError as error:
             self.chosen = {}
             self._session.complain(error)
