@@ -270,3 +270,42 @@ def test_sql_is_refused_where_the_database_would_confuse_them(database):
         sql_expression(only_the_second(*TWINS), database)
     renamed = nodes.rename_columns(rows(*TWINS), "heat", "T")
     assert "heat" in sql_expression(fitted(renamed, "heat"), database)
+
+
+@pytest.mark.parametrize("header", ["PRICE", "price"])
+def test_score_asks_where_a_respelt_column_may_be_on_either_scale(header):
+    data = rows("Price", "v")
+    model = fitted(nodes.add_column(data, "log(Price)", "price"), "v, y", "price")
+    predicted = nodes.predict(model, data)
+    with pytest.raises(InputError, match='name it "Price"'):
+        nodes.score(predicted, nodes.column({header: data["Price"]}, header))
+    errors = np.exp(predicted.to_numpy()) - data["Price"]
+    assert nodes.score(predicted, nodes.column(data, "Price")).mae == pytest.approx(
+        abs(errors).mean()
+    )
+
+
+def test_a_vector_that_a_step_made_from_its_twin_does_not_go_through_it_again():
+    table = nodes.add_column(rows("Area", "v"), "Area + 0.3", "area")
+    model = fitted(table, "area")
+    assert_allclose(*(nodes.predict(model, given).to_numpy() for given in (table["area"], table)))
+
+
+def test_group_models_undo_a_step_on_a_column_that_was_respelt_after_it():
+    data = {**rows("Area", "v"), "k": [0, 1] * 30}
+    groups = nodes.split_by_group(nodes.add_column(data, "log(Area)", "Area"), "k")
+    new = nodes.add_column({"area": [4.0, 5.0], "k": [0, 1]}, "log(area)", "area")
+    found = nodes.predict(fitted(groups, "Area"), nodes.rename_columns(new, "Area", "area"))
+    lines = [np.polyfit(np.log(data["Area"][k::2]), data["y"][k::2], 1) for k in (0, 1)]
+    assert_allclose(found.to_numpy(), [*map(np.polyval, lines, np.log([4.0, 5.0]))])
+
+
+def test_a_plot_finds_a_column_that_was_respelt_after_its_step():
+    table = nodes.rename_columns(nodes.fill_missing(rows("Area", "v"), "Area"), "area", "Area")
+    assert nodes.fit_plot(fitted(table, "area, v"), x="area").title == "Fit of y along area"
+
+
+def test_predictions_do_not_hand_their_models_twins_to_new_rows():
+    new = {"y": [50.0], "T": [4.0]}
+    table = nodes.attach_column(new, nodes.predict(fitted(rows(*TWINS), "T"), new))
+    assert nodes.column(table, "t").to_numpy() == [4.0]

@@ -45,8 +45,8 @@ def _refuse_twins(model: Model, database: str) -> None:
     for name in model.columns:
         if len(alike := [twin for twin in model.twins.like(name) if twin not in made]) > 1:
             raise InputError(
-                f'{database} cannot tell {listing(alike)} apart. Rename "{name}" straight after '
-                "the reader, with Rename Columns, and likewise in the database."
+                f"{database} cannot tell {listing(alike)} apart. Give each a new name before "
+                "it is used, with Rename Columns, and likewise in the database."
             )
 
 

@@ -200,12 +200,16 @@ class Model(Value):
 
             rows = table_of_frame(rows)
         predicted = self.predictor(self.table_for(rows)).predictions()
+        return Vector(predicted, estimates=self.measure, labels=self.target.labels)
+
+    @property
+    def measure(self) -> Measure:
+        """What the predictions are."""
         measure = self.target.measure
         if measure.scale and self.twins.key(measure.column) in map(self.twins.key, self.columns):
             # The target is a curve to approximate, and no rescaling of that column.
             measure = Measure.of(self.target.name, None)
-        predicted = replace(predicted, former_twins=self.twins)
-        return Vector(predicted, estimates=measure, labels=self.target.labels)
+        return replace(measure, twins=self.twins)
 
     def equation(self) -> str:
         """The model in the data's units, with enough digits to be used as it is written."""

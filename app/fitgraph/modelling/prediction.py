@@ -54,7 +54,8 @@ def rows_as_table(columns: Sequence[str], rows: Table | Features | Vector) -> Ta
             "Wire a table that has them, such as one from Enter Table.",
             "rows",
         )
-    if rows.name in rows.table.origins and fold_name(rows.name) != fold_name(columns[0]):
+    key = rows.table.twins.key
+    if rows.name in rows.table.origins and key(rows.name) != key(columns[0]):
         # It may be the very column that the model's step makes.
         return rows.table.beside(rows.table.renamed({rows.name: columns[0]}))
     return rows.table.renamed({rows.name: columns[0]})

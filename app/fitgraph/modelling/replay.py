@@ -124,7 +124,8 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
         """The table, with the raw columns back in place of any that these steps replaced."""
         known = self._unwound(table, names).before
         raw = self.raw_names(names)
-        table = table.beside_all([known[key] for key in map(self.twins.key, raw) if key in known])
+        earlier = {name: known[key] for name in raw if (key := self.twins.key(name)) in known}
+        table = table.beside_all([self._placed(table, *each) for each in earlier.items()])
         self.twins.refuse_stand_ins(table.name_index, raw)
         return self._read_alike(table)
 
@@ -170,8 +171,7 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
             if name in self.outputs:
                 if (column := results[self.outputs[name]]) is None:
                     raise self._lacking(table, name, relearn)
-                visible = column_in(table, name) or column.renamed({column.names[0]: name})
-                columns.append(column.renamed({column.names[0]: visible.names[0]}))
+                columns.append(self._placed(table, name, column))
         return table.beside_all(columns)
 
     def inlined(self, formula: Expression) -> Expression:
@@ -189,6 +189,10 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
         for place in self._needed(free_names(formula), relearn=False):
             rules[place] = put(self.made[place].rule, self.made[place].inputs)
         return put(formula, self.outputs)
+
+    def _placed(self, table: Table, name: str, column: Table) -> Table:
+        """A column under the table's spelling of a name, so that it replaces the one there."""
+        return column.renamed({column.names[0]: self.twins.name_in(table, name) or name})
 
     def _needed(self, names: Collection[str], relearn: bool) -> list[int]:
         needed: set[int | None] = {self.outputs.get(name) for name in names}

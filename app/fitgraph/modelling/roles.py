@@ -12,7 +12,7 @@ from fitgraph.modelling.replay import Replay
 from fitgraph.modelling.terms import read_formula
 from fitgraph.runtime.context import note
 from fitgraph.runtime.copying import replace
-from fitgraph.runtime.errors import InputError
+from fitgraph.runtime.errors import InputError, listing
 from fitgraph.tables.columns import to_floats
 from fitgraph.tables.formulas import BoundFormula, bind, compute_column
 from fitgraph.tables.names import fold_name
@@ -158,10 +158,20 @@ def in_same_units(predicted: Vector, actual: Vector) -> tuple[Vector, Vector]:
             "itself. Divide those likewise, with Add Column.",
             "actual",
         )
-    twins = Twins.of([predicted.table.twins, actual.table.twins])
-    same_column = twins.key(given.column) == twins.key(truth.column)
-    if not same_column or given.formula(twins) == truth.formula(twins):
+    same_column = fold_name(given.column) == fold_name(truth.column)
+    if not same_column or given.formula() == truth.formula():
         return predicted, actual
+    twins = Twins.of([given.twins, actual.table.twins])
+    if twins.key(given.column) != twins.key(truth.column):
+        if given.scale is None and given.column == actual.name:
+            return predicted, actual
+        raise InputError(
+            f'The predictions come from "{given.column}", and the actual values from '
+            f'"{truth.column}", on another scale. The data has had '
+            f"{listing(twins.like(given.column))} as different columns, so it is unclear whether "
+            f'to convert. If these are one column, name it "{given.column}" with Rename Columns.',
+            "actual",
+        )
     note(f'compared in the units of "{given.column}"')
     return _in_own_units(predicted, given), _in_own_units(actual, truth)
 

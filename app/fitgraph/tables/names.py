@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from fitgraph.runtime.errors import InputError, listing, suggest
 
@@ -24,10 +25,6 @@ class Names(tuple[str, ...]):
     def key(self, name: str) -> str:
         """Equal for two spellings of one column. Where several are alike, only one will do."""
         return name if len(self.like(name)) > 1 else fold_name(name)
-
-    def clashing(self) -> list[str]:
-        """Those that are like another."""
-        return [name for alike in self._by_folded.values() if len(alike) > 1 for name in alike]
 
     def find(self, name: str) -> str:
         """The exact name, or else the only one like it."""
@@ -54,6 +51,14 @@ class Names(tuple[str, ...]):
         for name in self:
             found.setdefault(fold_name(name), []).append(name)
         return found
+
+
+@lru_cache(maxsize=8)
+def clashing(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that are like another. Thousands of groups may ask about the same names."""
+    folded = [*map(fold_name, names)]
+    counts = Counter(folded)
+    return tuple(name for name, key in zip(names, folded, strict=True) if counts[key] > 1)
 
 
 def fold_name(name: str) -> str:

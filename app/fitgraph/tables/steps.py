@@ -147,10 +147,9 @@ def carried(
 def spelt_alike(tables: Sequence[Table]) -> list[Table]:
     """The tables, with each column named as the first table that has it names it."""
     names: dict[str, None] = {}
-    aligned = []
+    aligned, key = [], Twins.of(table.twins for table in tables).key
     for each in tables:
         if lacking := [name for name in names if name not in each.stored]:
-            key = Twins.of(table.twins for table in tables).key
             known = {key(name): name for name in lacking}
             new = (name for name in each.names if name not in names)
             each = each.renamed({name: known.pop(key(name), name) for name in new})

@@ -17,7 +17,7 @@ from fitgraph.runtime.errors import InputError, counted, listing
 from fitgraph.runtime.parallel import map_partitions
 from fitgraph.tables import columns, moving
 from fitgraph.tables.base import Value
-from fitgraph.tables.names import Names
+from fitgraph.tables.names import Names, clashing
 from fitgraph.tables.partitions import ComputedPiece, MemoryPiece, Partition, Piece, Read, Store
 from fitgraph.tables.rows import LEADING_ROWS, RowIds, RowMask
 from fitgraph.tables.text import grid_lines, json_of
@@ -103,8 +103,8 @@ class Table(Value):
     @cached_property
     def twins(self) -> Twins:
         """The names that differ only in case, here or before some were dropped or renamed."""
-        if len(self.stored) > 1 and (clashing := self.name_index.clashing()):
-            return Twins.of([self.former_twins, clashing])
+        if len(self.stored) > 1 and (alike := clashing(tuple(self.stored))):
+            return Twins.of([self.former_twins, alike])
         return self.former_twins
 
     @cached_property

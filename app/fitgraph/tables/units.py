@@ -21,7 +21,7 @@ from fitgraph.expressions.syntax import (
 )
 from fitgraph.numerics.arrays import Floats
 from fitgraph.runtime.errors import InputError
-from fitgraph.tables.twins import Twins
+from fitgraph.tables.twins import NO_TWINS, Twins
 
 _VALUE = Name("\0value")
 _INVERSES = {
@@ -87,6 +87,8 @@ class Measure(Struct, frozen=True):
 
     column: str
     scale: Scale | None = None
+    twins: Twins = NO_TWINS
+    """Those of the rows that a model was fitted to."""
 
     @classmethod
     def of(cls, name: str, formula: str | None) -> "Measure":
@@ -105,9 +107,9 @@ class Measure(Struct, frozen=True):
         scale = formula and Scale.of(formula)
         return cls(scale.column, scale) if scale else cls(name)
 
-    def formula(self, twins: Twins) -> Expression:
+    def formula(self) -> Expression:
         """Equal for two spellings of one measure."""
-        return twins.keyed(self.scale.formula if self.scale else Name(self.column))
+        return NO_TWINS.keyed(self.scale.formula if self.scale else Name(self.column))
 
 
 def _falls(part: Expression, column: str) -> bool:

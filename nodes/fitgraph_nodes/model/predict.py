@@ -13,7 +13,7 @@ def _predict_by_group(model: Items[Model], rows: object) -> tuple[Vector] | None
     if not (can_route(model, rows) and isinstance(rows, Table)):
         return None
     found = routed(model, rows, lambda own, part: own.predict(part).table)
-    return (Vector(found, estimates=model[0].target.measure, labels=model[0].target.labels),)
+    return (Vector(found, estimates=model[0].measure, labels=model[0].target.labels),)
 
 
 def _limits_by_group(model: Items[Model], rows: object, level: float) -> tuple[Table] | None:
