@@ -159,6 +159,13 @@ def map_children(expression: Expression, change: Callable[[Expression], Expressi
     return expression
 
 
+def map_names(expression: Expression, change: Callable[[str], str]) -> Expression:
+    """A copy in which each name, however deep, has been changed."""
+    if isinstance(expression, Name):
+        return Name(change(expression.name))
+    return map_children(expression, lambda part: map_names(part, change))
+
+
 def walk(expression: Expression) -> Iterator[Expression]:
     """An expression and all that is in it, from left to right."""
     pending = [expression]

@@ -233,13 +233,13 @@ class Replay(Struct, frozen=True, eq=False, dict=True):
                 found.before.update({key(n): inputs.select([n]) for n in inputs.names})
         # A raw column that is itself in use counts as it stands now, in the steps as in the terms.
         for name in names:
-            if name not in self.outputs and column_in(table, name) is not None:
+            if name not in self.outputs and self.twins.name_in(table, name) is not None:
                 found.before.pop(key(name), None)
         return found
 
     def _lacking(self, table: Table, name: str, relearn: bool) -> InputError:
         needed = self.raw_names([name], relearn=relearn)
-        absent = next((n for n in needed if self.twins.column_in(table, n) is None), name)
+        absent = next((n for n in needed if self.twins.name_in(table, n) is None), name)
         if absent == name:
             return InputError(f'There is no column "{name}". The model needs it.')
         return InputError(

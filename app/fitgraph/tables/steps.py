@@ -11,7 +11,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from fitgraph.expressions.syntax import Call, Expression, Name, free_names, map_children
+from fitgraph.expressions.syntax import Call, Expression, Name, free_names, map_names
 from fitgraph.runtime.copying import replace
 from fitgraph.tables.aggregates import learn_aggregates, most_common
 from fitgraph.tables.formulas import bind, compute_column
@@ -210,9 +210,8 @@ def observed(table: Table, names: Sequence[str]) -> Table:
 
 def _spelt_exactly(formula: Expression, table: Table) -> Expression:
     """A loosely typed name would be misread later, if its column were given a twin."""
-    if isinstance(formula, Name) and table.name_index.like(formula.name):
-        return Name(table.find(formula.name))
-    return map_children(formula, lambda part: _spelt_exactly(part, table))
+    like = table.name_index.like
+    return map_names(formula, lambda name: table.find(name) if like(name) else name)
 
 
 def _learn(formula: Expression, table: Table) -> Expression:

@@ -7,7 +7,7 @@ remembers the twins that it ever had, and hands them on to its models.
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from fitgraph.expressions.syntax import Expression, Name, map_children
+from fitgraph.expressions.syntax import Expression, map_names
 from fitgraph.runtime.errors import InputError, listing
 from fitgraph.tables.names import Names
 
@@ -52,9 +52,7 @@ class Twins(Names):
 
     def keyed(self, formula: Expression) -> Expression:
         """Equal for two spellings of one formula."""
-        if isinstance(formula, Name):
-            return Name(self.key(formula.name))
-        return map_children(formula, self.keyed)
+        return map_names(formula, self.key)
 
 
 NO_TWINS = Twins()

@@ -5,12 +5,11 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from fitgraph.expressions.syntax import Expression, Name, map_children
+from fitgraph.expressions.syntax import map_names
 from fitgraph.reading.options import Options
 from fitgraph.reading.sources.text import typed_sheet
 from fitgraph.reading.survey import survey
@@ -130,18 +129,12 @@ def unpivoted(table: Table, stacked: Sequence[str], name: str, value: str) -> Ta
     if not fills:
         return result
     # Each column was filled by its own figure, so there is no one rule for a new row.
-    formula = _about(value, fills[0].formula)
+    formula = map_names(fills[0].formula, lambda _: value)
     fill = steps.Step(fills[0].kind, formula, None, steps.ancestors(table, stacked))
     with step():
         unfilled = _unpivoted(steps.observed(table, stacked), stacked, name, value)
     inputs = unfilled.select([value]).paired_with(result.row_ids, "The rows")
     return result.beside(steps.with_step(result.select([value]), fill, inputs))
-
-
-def _about(column: str, formula: Expression) -> Expression:
-    if isinstance(formula, Name):
-        return Name(column)
-    return map_children(formula, partial(_about, column))
 
 
 def _unpivoted(table: Table, stacked: Sequence[str], name: str, value: str) -> Table:
